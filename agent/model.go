@@ -1,0 +1,111 @@
+package agent
+
+import (
+	"context"
+	"encoding/json"
+	"time"
+)
+
+// A Model is one model at one vendor's endpoint.
+type Model struct {
+	ID        string // VENDOR/NAME
+	Vendor    string // the endpoint
+	Family    string // the maker: two makers behind one gateway are two families
+	Window    int    // tokens, input and output together
+	MaxOutput int    // tokens
+	Price     *Price // nil when unknown
+	Client    Client
+}
+
+// A Client makes one call to one model. It neither retries nor sleeps.
+//
+// An error is a [*Failure], or the context's. A reply that was cut off, refused
+// or malformed is an error too, and comes with the Usage that it was billed for.
+type Client interface {
+	Complete(ctx context.Context, req Request) (Reply, error)
+}
+
+// A Request is a conversation so far. Stable text comes first, for prompt caches.
+type Request struct {
+	System    string
+	Tools     []ToolSpec
+	Messages  []Message
+	MaxOutput int
+}
+
+// A ToolSpec describes a tool to a model.
+type ToolSpec struct {
+	Name        string
+	Description string
+	Schema      json.RawMessage
+}
+
+// A Message is one turn: the model's if Reply is set, the answers to its tool
+// calls if Results is, and otherwise the user's Text.
+type Message struct {
+	Text    string
+	Reply   *Reply
+	Results []ToolResult
+}
+
+// A Reply is a model's turn.
+type Reply struct {
+	Text  string     `json:"text,omitempty"`
+	Calls []ToolCall `json:"calls,omitempty"`
+	// Raw is the turn as the vendor sent it. It goes back unchanged, since
+	// vendors refuse a history that lost its reasoning or its signatures.
+	Raw   json.RawMessage `json:"raw,omitempty"`
+	Usage Usage           `json:"usage"`
+}
+
+// A ToolCall is a model's request to run a tool. Arguments is a JSON object.
+type ToolCall struct {
+	ID        string `json:"id"`
+	Name      string `json:"name"`
+	Arguments string `json:"arguments"`
+}
+
+// A ToolResult answers a ToolCall.
+type ToolResult struct {
+	CallID string
+	Text   string
+	Failed bool
+}
+
+// Usage counts tokens. Input includes Cached and CacheWrite.
+type Usage struct {
+	Input      int `json:"input_tokens"`
+	Cached     int `json:"cached_tokens"`
+	CacheWrite int `json:"cache_write_tokens"`
+	Output     int `json:"output_tokens"`
+}
+
+// A Price is in US dollars for a million tokens.
+type Price struct {
+	Input, Cached, CacheWrite, Output float64
+}
+
+// A Failure is a call that gave no usable reply.
+type Failure struct {
+	Kind       FailureKind
+	Detail     string        // for people: one line, with no secret in it
+	RetryAfter time.Duration // zero unless the vendor named a wait
+}
+
+func (f *Failure) Error() string { return string(f.Kind) + ": " + f.Detail }
+
+// A FailureKind says what can be done about a Failure.
+type FailureKind string
+
+// The kinds of failure.
+const (
+	Unavailable FailureKind = "unavailable"      // network, time-out, 5xx: try again
+	RateLimited FailureKind = "rate limited"     // try again later
+	OutOfQuota  FailureKind = "out of quota"     // someone has to pay
+	BadKey      FailureKind = "key refused"      // someone has to mend the key
+	Rejected    FailureKind = "request rejected" // wrong URL, model or field
+	TooLong     FailureKind = "request too long" // compact and go on
+	CutOff      FailureKind = "answer cut off"   // stopped at the output limit
+	Refused     FailureKind = "answer refused"   // the model or a filter declined
+	Malformed   FailureKind = "answer malformed" // empty, not JSON, or an unknown stop reason
+)

@@ -1,0 +1,76 @@
+package config
+
+// RepoPath is where a repository keeps its config, on the default branch.
+const RepoPath = ".harness/config.yml"
+
+// Repo is a repository's config, with every default filled in.
+type Repo struct {
+	Gate        Gate         `yaml:"gate"`
+	Review      Review       `yaml:"review"`
+	Rules       []Rule       `yaml:"rules"`
+	Language    string       `yaml:"language"`
+	Budget      Budget       `yaml:"budget"`
+	Memory      Memory       `yaml:"memory"`
+	HITLLevel   int          `yaml:"hitl_level"`
+	Automations []Automation `yaml:"automations"`
+}
+
+// Gate says what blocks a merge, and who may lift a block.
+type Gate struct {
+	Mode          string   `yaml:"mode"`
+	MinVendors    int      `yaml:"min_vendors"`
+	SelfWaive     bool     `yaml:"self_waive"`
+	OverrideTeams []string `yaml:"override_teams"`
+}
+
+// Advisory reports whether the check only informs.
+func (g Gate) Advisory() bool { return g.Mode == "advisory" }
+
+// Review says what is read, and by how many.
+type Review struct {
+	Ignore  Globs `yaml:"ignore"`
+	Drafts  bool  `yaml:"drafts"`
+	Readers int   `yaml:"readers"`
+}
+
+// A Rule forbids a pattern on added lines.
+type Rule struct {
+	Name     string `yaml:"name"`
+	Paths    Globs  `yaml:"paths"` // empty for all
+	Forbid   string `yaml:"forbid"`
+	Severity string `yaml:"severity"`
+	Message  string `yaml:"message"`
+}
+
+// Budget caps spending, in US dollars.
+type Budget struct {
+	Review        float64 `yaml:"review"`
+	PullRequest   float64 `yaml:"pull_request"`
+	RepositoryDay float64 `yaml:"repository_day"`
+	Outsider      float64 `yaml:"outsider"` // a fork's pull request by someone without write access
+}
+
+// Memory configures the memory folder.
+type Memory struct {
+	MaxFiles int    `yaml:"max_files"`
+	Write    string `yaml:"write"`
+}
+
+// An Automation runs a skill on a schedule.
+type Automation struct {
+	Name  string `yaml:"name"`
+	Cron  string `yaml:"cron"`
+	Skill string `yaml:"skill"`
+}
+
+// DefaultRepo returns the config of a repository that has none.
+func DefaultRepo() Repo {
+	return Repo{
+		Gate:      Gate{Mode: "enforce", MinVendors: 1, SelfWaive: true},
+		Review:    Review{Readers: 2},
+		Language:  "en",
+		Budget:    Budget{Review: 10, PullRequest: 30, RepositoryDay: 200, Outsider: 2},
+		Memory:    Memory{MaxFiles: 8, Write: "pull-request"},
+		HITLLevel: 1,
+	}
+}

@@ -1,0 +1,126 @@
+// Package forge holds the plain values that pass between the bot and its
+// GitHub adapter, so that neither imports the other.
+package forge
+
+import (
+	"errors"
+	"time"
+)
+
+// A Repo is a repository as one installation of the App sees it.
+type Repo struct {
+	Installation int64  `json:"installation"`
+	ID           int64  `json:"id"` // survives a rename
+	Owner        string `json:"owner"`
+	Name         string `json:"name"`
+}
+
+func (r Repo) String() string { return r.Owner + "/" + r.Name }
+
+// A Pull is a pull request.
+type Pull struct {
+	Number        int
+	Title, Body   string
+	Author        string
+	Open, Draft   bool
+	Fork          bool // its head is in another repository, or in one that was deleted
+	Head          string
+	BaseRef       string
+	BaseSHA       string // as GitHub last recorded it: the branch may have moved on
+	DefaultBranch string
+	RepoURL       string // the base repository's page
+	Updated       time.Time
+	Merged        time.Time // zero unless merged
+}
+
+// A Comparison relates a head to its base.
+type Comparison struct {
+	MergeBase string
+	Messages  []string // of the head's commits, up to 250
+}
+
+// An Issue is an issue's text.
+type Issue struct {
+	Title, Body string
+}
+
+// A Role is what a person may do in a repository. Each includes those before it.
+type Role int
+
+// The roles. GitHub's triage role counts as Read.
+const (
+	NoAccess Role = iota
+	Read
+	Write
+	Maintain
+	Admin
+)
+
+// A Check is the content of a check run.
+type Check struct {
+	Name, Head string
+	ExternalID string
+	Conclusion string // empty while in progress
+	Title      string
+	Summary    string
+	Text       string
+}
+
+// A Hunk is a run of lines, first to last, that GitHub accepts comments on.
+// A side that the hunk has no line on has last before first.
+type Hunk struct {
+	OldFirst, OldLast int
+	NewFirst, NewLast int
+}
+
+// A Review is a set of inline comments, posted at once.
+type Review struct {
+	Head     string
+	Body     string
+	Comments []Inline
+}
+
+// An Inline is a comment on lines of one hunk.
+type Inline struct {
+	Path        string
+	First, Last int
+	Removed     bool // the lines are the base's
+	Body        string
+}
+
+// A Comment is one of the App's own comments.
+type Comment struct {
+	ID   int64
+	Body string
+}
+
+// A Thread is a review thread that the App opened.
+type Thread struct {
+	ID       string
+	Body     string // of its first comment
+	Resolved bool
+}
+
+// A Delivery is a webhook delivery.
+type Delivery struct {
+	ID    int64
+	GUID  string // the same for each attempt
+	Event string
+}
+
+// Errors that trying again does not mend. Each wraps GitHub's own message.
+var (
+	ErrNotFound = errors.New("not found on GitHub") // 404 or 410, or the App was uninstalled
+	ErrRefused  = errors.New("refused by GitHub")   // 403 or 422: nothing was written
+	ErrTooLarge = errors.New("too large to read")   // past a documented limit
+)
+
+// RateLimited means that nothing was sent or written, and that no request for
+// this installation should be made before Until.
+type RateLimited struct {
+	Until time.Time
+}
+
+func (e *RateLimited) Error() string {
+	return "GitHub's rate limit holds until " + e.Until.UTC().Format(time.TimeOnly) + " UTC"
+}
