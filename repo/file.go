@@ -1,0 +1,77 @@
+package repo
+
+import (
+	"cmp"
+	"crypto/sha256"
+	"encoding/hex"
+	"fmt"
+)
+
+// A File is one file's part in a change.
+type File struct {
+	// Old and New are the file on each side. One is zero if it was added or removed.
+	Old, New Entry
+	// Before and After are its text on each side, as [Snapshot.Read] gives it.
+	Before, After string
+	Hunks         []Hunk
+}
+
+// Path returns the file's name in the head, or in the base if it was removed.
+func (f File) Path() string { return cmp.Or(f.New.Path, f.Old.Path) }
+
+// Renamed reports whether the file has another name on each side.
+func (f File) Renamed() bool { return f.Old.Path != "" && f.New.Path != "" && f.Old.Path != f.New.Path }
+
+// Status says in words what happened to the file, with all that its hunks do not show.
+func (f File) Status() string {
+	status := "modified"
+	switch {
+	case f.Old.Path == "":
+		status = "added"
+	case f.New.Path == "":
+		status = "removed"
+	case f.Renamed():
+		status = fmt.Sprintf("renamed from %q", f.Old.Path)
+	}
+	switch mode := cmp.Or(f.New.Mode, f.Old.Mode); {
+	case f.Old.Mode != "" && f.Old.Mode != mode:
+		status += fmt.Sprintf(", mode changed from %s to %s", f.Old.Mode, mode)
+	case mode == Submodule:
+		status += ", a submodule whose code is not available"
+	case mode == Symlink:
+		status += ", a symbolic link"
+	}
+	if len(f.Hunks) == 0 && f.Before != "" && f.Old.Hash != f.New.Hash {
+		status += ", only line ends or encoding changed"
+	}
+	return status
+}
+
+// Count returns how many lines were added and removed.
+func (f File) Count() (added, removed int) {
+	for _, hunk := range f.Hunks {
+		for _, line := range hunk {
+			switch {
+			case line.Old == 0:
+				added++
+			case line.New == 0:
+				removed++
+			}
+		}
+	}
+	return added, removed
+}
+
+// PatchHash identifies the file's patch. It leaves out line numbers, so it
+// survives a rebase that only moves the patch.
+func (f File) PatchHash() string {
+	h := sha256.New()
+	fmt.Fprintf(h, "%q %s\n", f.Path(), f.Status())
+	for _, hunk := range f.Hunks {
+		fmt.Fprintln(h, "@@")
+		for _, line := range hunk {
+			fmt.Fprintln(h, line.Sign()+line.Text)
+		}
+	}
+	return hex.EncodeToString(h.Sum(nil)[:16])
+}
