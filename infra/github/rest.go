@@ -1,0 +1,58 @@
+package github
+
+import (
+	"context"
+	"net/http"
+	"net/url"
+	"strings"
+
+	gh "github.com/google/go-github/v62/github"
+
+	"harness/infra/github/internal/wire"
+)
+
+const pageSize = 100
+
+func restClient(api *wire.API, transport http.RoundTripper) *gh.Client {
+	client := gh.NewClient(api.Client(transport))
+	client.BaseURL = api.REST // WithEnterpriseURLs would guess at a path
+	return client
+}
+
+// call makes a request for which go-github lacks the route or a field.
+func call(ctx context.Context, client *gh.Client, method, path string, body, reply any) (*gh.Response, error) {
+	req, err := client.NewRequest(method, path, body)
+	if err != nil {
+		return nil, err
+	}
+	return client.Do(ctx, req, reply)
+}
+
+// segment escapes one part of a path, which go-github leaves to its caller.
+func segment(s string) string {
+	if s == "." || s == ".." {
+		return strings.Repeat("%2E", len(s))
+	}
+	return url.PathEscape(s)
+}
+
+// collect reads every page of a list and returns the items that keep accepts.
+// list ends the paging early by setting NextPage to 0.
+func collect[T, U any](list func(gh.ListOptions) ([]T, *gh.Response, error), keep func(T) (U, bool)) ([]U, error) {
+	var kept []U
+	for page := 1; ; {
+		items, resp, err := list(gh.ListOptions{Page: page, PerPage: pageSize})
+		if err != nil {
+			return nil, err
+		}
+		for _, item := range items {
+			if value, ok := keep(item); ok {
+				kept = append(kept, value)
+			}
+		}
+		if resp.NextPage <= page {
+			return kept, nil
+		}
+		page = resp.NextPage
+	}
+}
