@@ -1,0 +1,57 @@
+package config
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/bmatcuk/doublestar/v4"
+)
+
+// AccessFor says which vendors may see a repository, and which of its files
+// none may. Every entry that matches applies, so one can only narrow another.
+func (o Operator) AccessFor(ownerSlashName string) (allowed func(vendor string) bool, neverSend Globs) {
+	neverSend = slices.Clone(o.NeverSend)
+	var lists [][]string
+	for _, a := range o.Repositories {
+		if !doublestar.MatchUnvalidated(strings.ToLower(a.Match), strings.ToLower(ownerSlashName)) {
+			continue
+		}
+		neverSend = append(neverSend, a.NeverSend...)
+		if a.Vendors != nil {
+			lists = append(lists, a.Vendors)
+		}
+	}
+	return func(vendor string) bool {
+		for _, list := range lists {
+			if !slices.ContainsFunc(list, func(v string) bool { return strings.EqualFold(v, vendor) }) {
+				return false
+			}
+		}
+		return true
+	}, neverSend
+}
+
+// checkAccess refuses an entry that would silently restrict nothing.
+func (f *file) checkAccess(entries []Access, vendors []string) {
+	for i, a := range entries {
+		key := item("repositories", i)
+		f.checkGlob(child(key, "match"), a.Match)
+		owner, name, _ := strings.Cut(a.Match, "/")
+		deep := strings.Contains(name, "/") && !strings.Contains(a.Match, "{")
+		if a.Match != "**" && (owner == "" || name == "" || deep || strings.ContainsAny(a.Match, "@: ")) {
+			f.fail(child(key, "match"), `is %s, which matches no repository; use OWNER/NAME, as "acme/*" or "*/*"`, quote(a.Match))
+		}
+		f.checkGlobs(child(key, "never_send"), a.NeverSend)
+
+		key = child(key, "vendors")
+		if f.blank[key] {
+			f.fail(key, "is blank; write [] to allow none, or remove the key to allow all")
+		}
+		for j := range a.Vendors {
+			if len(vendors) == 0 {
+				f.fail(key, "names a vendor, but there are none; list one of its models under models")
+			}
+			f.oneOf(item(key, j), &a.Vendors[j], vendors...)
+		}
+	}
+}

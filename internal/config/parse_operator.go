@@ -1,0 +1,100 @@
+package config
+
+import (
+	"maps"
+	"net/url"
+	"reflect"
+	"regexp"
+	"slices"
+	"strings"
+)
+
+// ParseOperator reads the operator's file over DefaultOperator. Errors call it by name.
+func ParseOperator(name string, data []byte) (Operator, error) {
+	return parseOperator(name, data, nil)
+}
+
+// parseOperator also takes the models that the environment chose, if any: the
+// file's roles and repositories may name those without listing them.
+func parseOperator(name string, data []byte, chosen []string) (Operator, error) {
+	o := DefaultOperator()
+	f := newFile(name)
+	if !f.read(data, &o) {
+		return Operator{}, f.err()
+	}
+	f.checkVendors(o.Vendors)
+	ids := append(f.checkModels(o.Models), chosen...)
+	f.checkRoles(o.Roles, ids)
+	f.checkTiming(o.Timing)
+	f.between("workers", o.Workers, 1, 1024)
+	f.checkRepo("defaults", &o.Defaults)
+	for i := range o.Locked {
+		f.oneOf(item("locked", i), &o.Locked[i], keys(reflect.TypeFor[Repo]())...)
+	}
+	f.checkGlobs("never_send", o.NeverSend)
+	f.checkAccess(o.Repositories, vendorNames(o.Vendors, ids))
+	f.dollars("budget.installation_day", o.Budget.InstallationDay)
+	f.between("journal_days", o.JournalDays, 1, 3650)
+	if err := f.err(); err != nil {
+		return Operator{}, err
+	}
+	if len(chosen) > 0 {
+		o.choose(chosen)
+	}
+	maps.DeleteFunc(o.Roles, func(_ string, ids []string) bool { return len(ids) == 0 })
+	return o, nil
+}
+
+var variableName = regexp.MustCompile(`^[A-Za-z_]\w*$`)
+
+// checkVendors never repeats a URL or key_env: a wrong one may hold a key.
+func (f *file) checkVendors(vendors map[string]Vendor) {
+	for _, name := range slices.Sorted(maps.Keys(vendors)) {
+		v, key := vendors[name], child("vendors", name)
+		if v.API != "" {
+			f.oneOf(child(key, "api"), &v.API, "openai", "openai-responses", "anthropic")
+		}
+		if fault := urlFault(v.BaseURL); v.BaseURL != "" && fault != "" {
+			f.fail(child(key, "base_url"), "%s", fault)
+		}
+		if v.KeyEnv != "" && !variableName.MatchString(v.KeyEnv) {
+			f.fail(child(key, "key_env"), "is not a variable's name; name the variable that holds the key, with no $")
+		}
+		vendors[name] = v
+	}
+}
+
+// urlFault says what is wrong with an endpoint's URL, or "" if nothing is.
+func urlFault(raw string) string {
+	switch u, err := url.Parse(raw); {
+	case err != nil || u.Hostname() == "" || u.Scheme != "http" && u.Scheme != "https":
+		return "is not a web address; use the form https://HOST/PATH"
+	case u.User != nil:
+		return "holds a user name or password; remove it, since keys come from variables of their own"
+	default:
+		return ""
+	}
+}
+
+func (f *file) checkTiming(t Timing) {
+	for entry, value := range reflect.ValueOf(t).Fields() {
+		name := entry.Tag.Get("yaml")
+		switch mayBeZero := name == "debounce" || name == "pace"; {
+		case mayBeZero && value.Int() < 0:
+			f.fail(child("timing", name), "is %v; use 0s or more", value)
+		case !mayBeZero && value.Int() <= 0:
+			f.fail(child("timing", name), "is %v; use a time above 0s", value)
+		}
+	}
+}
+
+// vendorNames returns the vendors that are declared, or that a model uses.
+func vendorNames(declared map[string]Vendor, modelIDs []string) []string {
+	names := slices.Collect(maps.Keys(declared))
+	for _, id := range modelIDs {
+		vendor, _, _ := strings.Cut(id, "/")
+		names = append(names, vendor)
+	}
+	slices.Sort(names)
+	return slices.Compact(names)
+}

@@ -1,0 +1,69 @@
+package config
+
+import (
+	"bytes"
+	"cmp"
+	"errors"
+	"io"
+	"reflect"
+	"strings"
+
+	"go.yaml.in/yaml/v4"
+
+	"harness/internal/markdown"
+)
+
+// read decodes data over the struct that into points to, and reports whether
+// it got far enough for the values to be worth checking.
+func (f *file) read(data []byte, into any) bool {
+	if len(data) > maxFileBytes {
+		f.failAt(1, "the file is over %d KiB; shorten it", maxFileBytes>>10)
+		return false
+	}
+	decoder := yaml.NewDecoder(bytes.NewReader(data))
+	for found := false; ; {
+		var doc yaml.Node
+		if err := decoder.Decode(&doc); errors.Is(err, io.EOF) {
+			return true
+		} else if err != nil {
+			f.failSyntax(err)
+			return false
+		}
+		if len(doc.Content) == 0 || isNull(doc.Content[0]) {
+			continue
+		}
+		if found {
+			f.failAt(doc.Line, "a second document starts here; remove the --- line")
+			return true
+		}
+		found = true
+		f.lines[""] = doc.Content[0].Line
+		f.decode("", doc.Content[0], reflect.ValueOf(into).Elem())
+		if f.values > maxValues {
+			f.problems = nil
+			f.failAt(1, "the file has over %d values once its aliases are expanded; use fewer", maxValues)
+			return false
+		}
+	}
+}
+
+func (f *file) failSyntax(err error) {
+	line, what, context := 1, err.Error(), ""
+	if e, ok := errors.AsType[*yaml.LoadError](err); ok {
+		line, what, context = cmp.Or(e.Mark.Line, e.ContextMark.Line), e.Message, e.ContextMsg
+	}
+	wayOut := "check the indentation, brackets and quotes on this line and the one before"
+	switch about := context + " " + what; {
+	case strings.Contains(about, "alias"), strings.Contains(about, "anchor"):
+		wayOut = "put a value that starts with * or & in quotes"
+	case strings.Contains(about, "escape"):
+		wayOut = "put a value that holds a backslash in single quotes"
+	case strings.Contains(about, "cannot start any token"), strings.Contains(about, "tab character"):
+		wayOut = "indent with spaces, and put a value that starts with @, % or ` in quotes"
+	case strings.Contains(about, "UTF-"), strings.Contains(about, "control characters"):
+		wayOut = "save the file as UTF-8"
+	}
+	f.failAt(line, "not valid YAML: %s; %s", markdown.Clip(what, 200), wayOut)
+}
+
+func isNull(n *yaml.Node) bool { return n.Kind == yaml.ScalarNode && n.ShortTag() == "!!null" }
