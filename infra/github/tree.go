@@ -19,6 +19,14 @@ const (
 // Snapshot lists a commit's files. Their content is fetched when it is read,
 // and kept under [Options].CacheDir.
 func (r *Repo) Snapshot(ctx context.Context, commit string) (*repo.Snapshot, error) {
+	s, err := r.source(ctx, commit)
+	if err != nil {
+		return nil, err
+	}
+	return s.snapshot, nil
+}
+
+func (r *Repo) source(ctx context.Context, commit string) (*source, error) {
 	if r.app.blobs == nil {
 		return nil, errors.New("a snapshot needs a cache folder")
 	}
@@ -31,7 +39,7 @@ func (r *Repo) Snapshot(ctx context.Context, commit string) (*repo.Snapshot, err
 		s.size += entry.Size
 	}
 	s.snapshot = repo.NewSnapshot(commit, walk.entries, s)
-	return s.snapshot, nil
+	return s, nil
 }
 
 // A treeWalk gathers a commit's entries, in one request if GitHub lists them all at once.
