@@ -1,0 +1,132 @@
+package git
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
+
+	"harness/repo"
+)
+
+// maxMessages is as many commits as GitHub lists for a pull request.
+const maxMessages = 250
+
+// A Change is what a pull request from a head to a base would hold.
+type Change struct {
+	Base     *repo.Snapshot // the merge base; empty before the first commit
+	Head     *repo.Snapshot // a commit, or the working tree, whose Commit is ""
+	Trusted  *repo.Snapshot // the tip of the default branch, else of the base: the source of config and guidelines
+	BaseRef  string         // as a person would name it
+	Branch   string         // the head's branch, if any
+	Messages []string       // of the last 250 commits since the merge base, oldest first
+}
+
+// Change compares head with its merge base with base. An empty base is the
+// default branch. An empty head is the working tree: staged, unstaged and
+// untracked files, but not ignored ones.
+func (c *Checkout) Change(ctx context.Context, base, head string) (Change, error) {
+	headRef, parents, err := c.head(ctx, head)
+	if err != nil {
+		return Change{}, err
+	}
+	trusted, err := c.defaultBranch(ctx)
+	if err != nil {
+		return Change{}, err
+	}
+	baseRef := trusted
+	if base != "" {
+		if baseRef, err = c.resolve(ctx, base); err != nil {
+			return Change{}, err
+		}
+	}
+	change := Change{BaseRef: baseRef.name}
+	if change.Branch, err = c.branch(ctx, headRef.name); err != nil {
+		return Change{}, err
+	}
+	var fork string
+	if len(parents) > 0 {
+		if fork, err = c.mergeBase(ctx, baseRef, parents); err != nil {
+			return Change{}, err
+		}
+		if change.Messages, err = c.messages(ctx, baseRef.commit, parents); err != nil {
+			return Change{}, err
+		}
+	}
+	if change.Base, err = c.snapshot(ctx, fork); err != nil {
+		return Change{}, err
+	}
+	change.Trusted = change.Base
+	if tip := cmp.Or(trusted, baseRef).commit; tip != fork {
+		if change.Trusted, err = c.snapshot(ctx, tip); err != nil {
+			return Change{}, err
+		}
+	}
+	if head == "" {
+		change.Head, err = c.workingTree(ctx)
+	} else {
+		change.Head, err = c.snapshot(ctx, headRef.commit)
+	}
+	if err != nil {
+		return Change{}, err
+	}
+	return change, nil
+}
+
+// head resolves the head, and returns the commits whose history it holds.
+// A working tree has none before the first commit, and two during a merge:
+// what is being merged in from the base is no part of the change.
+func (c *Checkout) head(ctx context.Context, name string) (ref, []string, error) {
+	if name != "" {
+		head, err := c.resolve(ctx, name)
+		return head, []string{head.commit}, err
+	}
+	var parents []string
+	for _, parent := range []string{"HEAD", "MERGE_HEAD"} {
+		commit, err := c.commit(ctx, parent)
+		if err != nil {
+			return ref{}, nil, err
+		}
+		if commit != "" {
+			parents = append(parents, commit)
+		}
+	}
+	return ref{name: "HEAD"}, parents, nil
+}
+
+func (c *Checkout) mergeBase(ctx context.Context, base ref, parents []string) (string, error) {
+	if base.commit == "" {
+		return "", fmt.Errorf("this checkout has no default branch to compare with: run `%s`, "+
+			"or name a base with --base (--base HEAD reviews what is not committed)", fetchCommand("main"))
+	}
+	fork, err := c.lookUp(ctx, slices.Concat([]string{"merge-base", base.commit}, parents)...)
+	if err != nil || fork != "" {
+		return fork, err
+	}
+	shallow, err := c.line(ctx, "rev-parse", "--is-shallow-repository")
+	if err != nil {
+		return "", err
+	}
+	if shallow == "true" {
+		return "", fmt.Errorf("this shallow clone lacks the commit where the head left %s: "+
+			"run `git fetch --unshallow` (with actions/checkout, set fetch-depth: 0)", base.name)
+	}
+	return "", fmt.Errorf("the head shares no history with %s: name another base with --base", base.name)
+}
+
+func (c *Checkout) messages(ctx context.Context, base string, parents []string) ([]string, error) {
+	out, err := c.line(ctx, slices.Concat([]string{
+		"rev-list", "--topo-order", "--reverse", "--max-count=" + strconv.Itoa(maxMessages),
+		"--no-commit-header", "--encoding=UTF-8", "--format=%B%x00", "^" + base,
+	}, parents, []string{"--"})...)
+	if err != nil {
+		return nil, err
+	}
+	var messages []string
+	for _, message := range records(out) {
+		messages = append(messages, strings.TrimSpace(message))
+	}
+	return messages, nil
+}

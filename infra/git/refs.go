@@ -1,0 +1,78 @@
+package git
+
+import (
+	"context"
+	"fmt"
+	"strings"
+)
+
+// A ref is a commit and what a person calls it. The zero ref is none.
+type ref struct{ name, commit string }
+
+// defaultBranches are in order of preference. Full names keep a tag from posing as one.
+var defaultBranches = []string{
+	"refs/remotes/origin/HEAD", "refs/remotes/origin/main", "refs/remotes/origin/master",
+	"refs/heads/main", "refs/heads/master", "refs/heads/trunk", "refs/heads/develop",
+}
+
+func (c *Checkout) defaultBranch(ctx context.Context) (ref, error) {
+	for _, name := range defaultBranches {
+		commit, err := c.commit(ctx, name)
+		if err != nil {
+			return ref{}, err
+		}
+		if commit != "" {
+			full, err := c.fullName(ctx, name)
+			return ref{strings.TrimPrefix(strings.TrimPrefix(full, "refs/heads/"), "refs/remotes/"), commit}, err
+		}
+	}
+	return ref{}, nil
+}
+
+// resolve finds what the user named, here or else on origin.
+func (c *Checkout) resolve(ctx context.Context, name string) (ref, error) {
+	for _, candidate := range []string{name, "origin/" + name} {
+		if commit, err := c.commit(ctx, candidate); err != nil || commit != "" {
+			return ref{candidate, commit}, err
+		}
+	}
+	return ref{}, fmt.Errorf("%q is not a branch, tag or commit of this checkout: check the spelling, or run `%s`",
+		name, fetchCommand(strings.TrimPrefix(name, "origin/")))
+}
+
+// fetchCommand fetches a branch even into a single-branch clone, where a plain fetch does not.
+func fetchCommand(branch string) string {
+	if strings.HasPrefix(branch, "-") || !plain(branch, "/") {
+		branch = "BRANCH" // the advice must be safe to paste
+	}
+	return fmt.Sprintf("git fetch origin %s:refs/remotes/origin/%[1]s", branch)
+}
+
+// commit returns the hash of the commit that a name leads to, or "".
+func (c *Checkout) commit(ctx context.Context, name string) (string, error) {
+	if strings.HasPrefix(name, "^") {
+		return "", nil // an exclusion, which --verify lets through
+	}
+	return c.lookUp(ctx, "rev-parse", "--verify", "--quiet", "--end-of-options", name+"^{commit}")
+}
+
+// fullName follows a name to the ref behind it. It returns "" for a bare commit.
+func (c *Checkout) fullName(ctx context.Context, name string) (string, error) {
+	return c.lookUp(ctx, "rev-parse", "--verify", "--quiet", "--symbolic-full-name", "--end-of-options", name)
+}
+
+// branch returns the branch that a name stands for, without its remote, or "".
+func (c *Checkout) branch(ctx context.Context, name string) (string, error) {
+	if name == "HEAD" {
+		return c.line(ctx, "branch", "--show-current") // knows a branch with no commit too
+	}
+	full, err := c.fullName(ctx, name)
+	if local, ok := strings.CutPrefix(full, "refs/heads/"); ok {
+		return local, nil
+	}
+	if remote, ok := strings.CutPrefix(full, "refs/remotes/"); ok {
+		_, branch, _ := strings.Cut(remote, "/")
+		return branch, nil
+	}
+	return "", err
+}
