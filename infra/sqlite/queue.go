@@ -101,17 +101,18 @@ func (db *DB) untilDue(ctx context.Context) (time.Duration, error) {
 // take hides and returns the message whose turn it is, or [sql.ErrNoRows].
 func (db *DB) take(ctx context.Context, hide time.Duration) (d queue.Delivery, err error) {
 	err = db.writer.use(ctx, func(ctx context.Context, stmts []*sql.Stmt) error {
-		mark, next, end := stmts[0], stmts[1], stmts[2]
 		return transact(ctx, db.writer.db, func(tx *sql.Tx) error {
+			//nolint:sqlclosecheck // they end with the transaction
+			mark, next, end := tx.StmtContext(ctx, stmts[0]), tx.StmtContext(ctx, stmts[1]), tx.StmtContext(ctx, stmts[2])
 			now := time.Now()
-			if _, err := tx.StmtContext(ctx, mark).ExecContext(ctx, now.UnixMicro()); err != nil {
+			if _, err := mark.ExecContext(ctx, now.UnixMicro()); err != nil {
 				return err
 			}
-			row := tx.StmtContext(ctx, next).QueryRowContext(ctx, now.Add(max(hide, 0)).UnixMicro())
+			row := next.QueryRowContext(ctx, now.Add(max(hide, 0)).UnixMicro())
 			if err := row.Scan(&d.Receipt, &d.Job, &d.Tenant, &d.Urgent); err != nil {
 				return err
 			}
-			_, err := tx.StmtContext(ctx, end).ExecContext(ctx, d.Tenant)
+			_, err := end.ExecContext(ctx, d.Tenant)
 			return err
 		})
 	}, markReady, takeNext, endTurn)

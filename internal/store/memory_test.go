@@ -1,0 +1,12 @@
+package store_test
+
+import (
+	"testing"
+
+	"harness/internal/store"
+	"harness/internal/store/storetest"
+)
+
+func TestMemory(t *testing.T) {
+	storetest.Run(t, func(*testing.T) store.Store { return store.NewMemory() })
+}
