@@ -1,0 +1,91 @@
+package models
+
+import (
+	"bytes"
+	"fmt"
+	"io"
+	"net/http"
+	"net/url"
+	"strings"
+	"unicode"
+
+	"github.com/openai/openai-go/option"
+
+	"harness/agent"
+)
+
+// maxResponseBytes is far above any real answer: 32,000 tokens are about 130 KB.
+const maxResponseBytes = 16 << 20
+
+// An endpoint is a vendor with its key. Every format sends through its Do
+// method, so that all treat keys, sizes and errors alike.
+type endpoint struct {
+	vendor
+	host   string
+	keyEnv string
+	key    string
+	http   *http.Client
+}
+
+func newEndpoint(v vendor, getenv func(string) string, httpClient *http.Client) (*endpoint, error) {
+	// The URL is not quoted, since a password may be what is wrong with it.
+	u, err := url.Parse(v.baseURL)
+	if err != nil || u.Scheme != "http" && u.Scheme != "https" || u.Hostname() == "" || u.User != nil || strings.ContainsAny(v.baseURL, "?#") {
+		return nil, fmt.Errorf("vendors.%s.base_url must look like https://HOST/PATH, with no user, password or query", v.name)
+	}
+	e := &endpoint{vendor: v, host: u.Hostname(), http: httpClient}
+	e.baseURL = strings.TrimRight(v.baseURL, "/")
+	e.softQuota = v.softQuota || strings.HasSuffix(e.host, ".aliyuncs.com")
+	for _, e.keyEnv = range v.keyEnvs {
+		if e.key = strings.TrimSpace(getenv(e.keyEnv)); e.key != "" {
+			break
+		}
+	}
+	if e.key == "" && len(v.keyEnvs) > 0 {
+		return nil, fmt.Errorf("%s is not set: set it to your %s key, or name another variable in vendors.%[2]s.key_env", strings.Join(v.keyEnvs, " or "), v.name)
+	}
+	if strings.ContainsFunc(e.key, unicode.IsControl) {
+		return nil, fmt.Errorf("%s holds a line break or a control character: set it to the key alone", e.keyEnv)
+	}
+	return e, nil
+}
+
+// sdkOptions are for a service of the OpenAI SDK. Unlike the SDK's client, a
+// service reads nothing from the environment.
+func (e *endpoint) sdkOptions() []option.RequestOption {
+	return []option.RequestOption{option.WithBaseURL(e.baseURL + "/"), option.WithHTTPClient(e), option.WithMaxRetries(0)}
+}
+
+// Do sends req with the key and returns a response whose body is in memory.
+// Any status but 2xx is an [*apiError].
+func (e *endpoint) Do(req *http.Request) (*http.Response, error) {
+	e.authorize(req.Header)
+	resp, err := e.http.Do(req)
+	if err != nil {
+		return nil, err
+	}
+	defer resp.Body.Close()
+	body, err := io.ReadAll(io.LimitReader(resp.Body, maxResponseBytes+1))
+	switch {
+	case resp.StatusCode/100 != 2:
+		return nil, statusError(resp.StatusCode, resp.Header, body)
+	case err != nil:
+		return nil, err
+	case len(body) > maxResponseBytes:
+		return nil, failf(agent.Malformed, "the answer is larger than %d MB", maxResponseBytes>>20)
+	}
+	resp.Body = io.NopCloser(bytes.NewReader(body))
+	return resp, nil
+}
+
+func (e *endpoint) authorize(h http.Header) {
+	switch {
+	case e.key == "":
+	case e.api == apiMessages:
+		h.Set("X-Api-Key", e.key)
+	case e.keyHeader != "":
+		h.Set(e.keyHeader, e.key)
+	default:
+		h.Set("Authorization", "Bearer "+e.key)
+	}
+}

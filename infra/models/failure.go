@@ -1,0 +1,106 @@
+package models
+
+import (
+	"context"
+	"crypto/tls"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"net"
+	"net/http"
+	"regexp"
+	"strings"
+	"syscall"
+	"unicode"
+
+	"harness/agent"
+)
+
+const maxDetailBytes = 300
+
+func failf(kind agent.FailureKind, format string, args ...any) *agent.Failure {
+	return &agent.Failure{Kind: kind, Detail: fmt.Sprintf(format, args...)}
+}
+
+// failure is the one way out for a call's errors. What it returns may be
+// posted on a public pull request.
+func (e *endpoint) failure(err error) *agent.Failure {
+	if f, ok := errors.AsType[*agent.Failure](err); ok {
+		return &agent.Failure{Kind: f.Kind, Detail: clip(e.scrub(f.Detail))}
+	}
+	if refusal, ok := errors.AsType[*apiError](err); ok {
+		kind := refusal.kind(e.softQuota)
+		return &agent.Failure{Kind: kind, Detail: clip(e.explain(refusal, kind)), RetryAfter: refusal.retryAfter}
+	}
+	if _, ok := errors.AsType[*json.MarshalerError](err); ok {
+		return failf(agent.Rejected, "a tool's schema or an earlier turn is not valid JSON")
+	}
+	return &agent.Failure{Kind: agent.Unavailable, Detail: networkTrouble(err)}
+}
+
+// explain puts the way out before the vendor's words, which may be clipped.
+func (e *endpoint) explain(refusal *apiError, kind agent.FailureKind) string {
+	text := refusal.Error()
+	switch {
+	case kind == agent.BadKey && e.key == "":
+		text += "; no key was sent, so set the vendor's key_env"
+	case kind == agent.BadKey:
+		text += "; check the key in " + e.keyEnv
+	case refusal.status == http.StatusNotFound:
+		text += "; check the base URL's /v1 and the model's name"
+	case refusal.status/100 == 3:
+		text += "; redirects are not followed, so set base_url to the final address"
+	}
+	// A 401 often quotes part of the key, in a form that cannot be foreseen.
+	if said := e.scrub(refusal.message); said != "" && refusal.status != http.StatusUnauthorized {
+		text += ": " + said
+	}
+	return text
+}
+
+// networkTrouble never quotes err, which names hosts and addresses.
+func networkTrouble(err error) string {
+	if _, ok := errors.AsType[*net.DNSError](err); ok {
+		return "the vendor's host name was not found; check its base_url"
+	}
+	if _, ok := errors.AsType[*tls.CertificateVerificationError](err); ok {
+		return "the vendor's TLS certificate is not trusted"
+	}
+	if _, ok := errors.AsType[*net.OpError](err); !ok && errors.Is(err, context.DeadlineExceeded) {
+		return fmt.Sprintf("no answer in %.0f minutes", callTimeout.Minutes())
+	}
+	if errors.Is(err, syscall.ECONNREFUSED) {
+		return "the connection was refused; check that the server is running, and the vendor's base_url"
+	}
+	return "the connection failed before the answer was complete"
+}
+
+// private matches what gateways and vendors give away in their messages.
+var private = anyOf(
+	`(?i)[a-z][a-z0-9+.-]*://[^\s"'<>]+`,
+	`\b\d{1,3}(\.\d{1,3}){3}(:\d+)?`,
+	`\[[0-9a-f]*:[0-9a-f:.]+\](:\d+)?`,
+	`\b[a-z][\w.-]*:\d{2,5}\b`, // HOST:PORT
+	`\bhost=[^\s,)]+`,
+	`\b([\w-]+\.)+(com|net|org|io|ai|cn|co|dev|app|aws|cloud|internal|intranet|local|localdomain|lan|corp|svc)\b(\.[a-z]+)*`,
+	`\b(sk|org|ak)-[\w*-]{6,}`, // keys and accounts
+	`\S*\*{3}\S*`,              // a key that the vendor masked in part
+)
+
+// scrub makes text one line, without the key or any address.
+func (e *endpoint) scrub(text string) string {
+	if e.key != "" {
+		text = strings.ReplaceAll(text, e.key, "[key]")
+	}
+	text = strings.ToValidUTF8(text[:min(len(text), 10*maxDetailBytes)], " ")
+	text = private.ReplaceAllString(text, "[hidden]")
+	text = regexp.MustCompile(`(?i)\b`+regexp.QuoteMeta(strings.ToValidUTF8(e.host, ""))+`\b`).ReplaceAllString(text, "[hidden]")
+	return strings.Join(strings.FieldsFunc(text, func(r rune) bool { return r == ' ' || !unicode.IsPrint(r) }), " ")
+}
+
+func clip(text string) string {
+	if len(text) <= maxDetailBytes {
+		return text
+	}
+	return strings.ToValidUTF8(text[:maxDetailBytes-len("…")], "") + "…"
+}

@@ -1,0 +1,109 @@
+// Package models connects [agent.Model] to the vendors.
+//
+// It speaks three wire formats: OpenAI's chat completions, OpenAI's Responses
+// and Anthropic's Messages. Whatever goes wrong comes back as an
+// [agent.Failure] whose text is fit to post on a pull request.
+package models
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"net/http"
+	"slices"
+	"strings"
+
+	"harness/agent"
+	"harness/internal/config"
+)
+
+// Open builds the operator's models, in order of preference, and makes no
+// request. keys are the secrets that it read, for masking. A nil transport
+// means [http.DefaultTransport].
+func Open(op config.Operator, getenv func(string) string, transport http.RoundTripper) (models []*agent.Model, keys []string, err error) {
+	if len(op.Models) == 0 {
+		return nil, nil, errors.New("no model is configured: set HARNESS_MODELS to VENDOR/MODEL, or list `models` in the operator's file")
+	}
+	httpClient := &http.Client{
+		Transport: transport,
+		// A redirect would carry the key and the code to a host that nobody chose.
+		CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse },
+	}
+	var problems []error
+	for _, entry := range op.Models {
+		model, key, err := open(entry, op.Vendors, getenv, httpClient)
+		if err != nil {
+			problems = append(problems, fmt.Errorf("model %s: %w", entry.ID, err))
+			continue
+		}
+		models = append(models, model)
+		if key != "" && !slices.Contains(keys, key) {
+			keys = append(keys, key)
+		}
+	}
+	if len(problems) > 0 {
+		return nil, nil, errors.Join(problems...)
+	}
+	return models, keys, nil
+}
+
+func open(entry config.Model, vendors map[string]config.Vendor, getenv func(string) string, httpClient *http.Client) (*agent.Model, string, error) {
+	vendorName, name, _ := strings.Cut(entry.ID, "/")
+	if vendorName == "" || name == "" {
+		return nil, "", errors.New("write it as VENDOR/MODEL, such as anthropic/claude-sonnet-5-5")
+	}
+	v, err := findVendor(vendorName, vendors)
+	if err != nil {
+		return nil, "", err
+	}
+	if err := checkRetired(v, name); err != nil {
+		return nil, "", err
+	}
+	model := describe(entry, v, name)
+	if model.MaxOutput <= 0 || model.MaxOutput >= model.Window {
+		return nil, "", fmt.Errorf("max_output (%d) must be above 0 and below context (%d), which holds the input too", model.MaxOutput, model.Window)
+	}
+	outputField := cmp.Or(entry.OutputField, v.outputField, maxTokens)
+	if outputField != maxTokens && outputField != maxCompletionTokens {
+		return nil, "", fmt.Errorf("output_field is %q: use %s or %s", outputField, maxTokens, maxCompletionTokens)
+	}
+	e, err := newEndpoint(v, getenv, httpClient)
+	if err != nil {
+		return nil, "", err
+	}
+	c := &client{endpoint: e, format: formats[v.api](e), model: name, maxOutput: model.MaxOutput}
+	c.dialect.Store(newDialect(v.api, outputField))
+	model.Client = c
+	return model, e.key, nil
+}
+
+// describe fills what the operator left out from the built-in table.
+func describe(entry config.Model, v vendor, name string) *agent.Model {
+	window, maxOutput := unknownWindow, unknownMaxOutput
+	var price *agent.Price
+	if v.local {
+		window, price = localWindow, &agent.Price{}
+	} else if known, ok := lookUp(name); ok {
+		window, maxOutput, price = known.window, knownMaxOutput, known.price()
+	}
+	if p := entry.Price; p != nil {
+		price = &agent.Price{Input: p.Input, Cached: valueOr(p.Cached, p.Input), CacheWrite: valueOr(p.CacheWrite, p.Input), Output: p.Output}
+	}
+	window = cmp.Or(entry.Context, window)
+	return &agent.Model{
+		ID:     entry.ID,
+		Vendor: v.name,
+		Family: strings.ToLower(cmp.Or(entry.Family, maker(name), v.name)),
+		Window: window,
+		// The cap counts against the window, so a small window keeps most of itself for input.
+		MaxOutput: cmp.Or(entry.MaxOutput, min(maxOutput, window/4)),
+		Price:     price,
+	}
+}
+
+func valueOr(p *float64, otherwise float64) float64 {
+	if p == nil {
+		return otherwise
+	}
+	return *p
+}
