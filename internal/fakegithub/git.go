@@ -1,0 +1,166 @@
+package fakegithub
+
+import (
+	"cmp"
+	"crypto/sha1"
+	"encoding/hex"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+	"time"
+)
+
+// Files maps paths to contents. A content may also be [Deleted], or come from
+// [Symlink], [Submodule] or [Executable].
+type Files map[string]string
+
+// Deleted, as a content, removes the file.
+const Deleted = special + "deleted"
+
+// Symlink returns the content that stands for a symbolic link.
+func Symlink(target string) string { return special + modeSymlink + target }
+
+// Submodule returns the content that stands for a submodule at a commit.
+func Submodule(sha string) string { return special + modeSubmodule + sha }
+
+// Executable returns the content that stands for a file with its execute bit set.
+func Executable(content string) string { return special + modeExecutable + content }
+
+// special, followed by a mode, starts a content that is not a plain file's.
+const special = "\x00fakegithub\x00"
+
+const (
+	modeFile       = "100644"
+	modeExecutable = "100755"
+	modeSymlink    = "120000"
+	modeSubmodule  = "160000"
+	modeTree       = "040000"
+)
+
+// An entry is a file or folder in a tree.
+type entry struct{ mode, sha string }
+
+// A tree maps names to entries. A commit also keeps a flat one, by path.
+type tree map[string]entry
+
+type commit struct {
+	sha, tree string
+	message   string
+	parents   []*commit
+	files     tree
+	time      time.Time
+	serial    int64 // greater than its parents'
+}
+
+// objects is a git object store. Blobs and trees have the SHAs that git gives them.
+type objects struct {
+	blobs   map[string]string
+	trees   map[string]tree
+	commits map[string]*commit
+}
+
+func hashObject(kind, content string) string {
+	return fmt.Sprintf("%x", sha1.Sum(fmt.Appendf(nil, "%s %d\x00%s", kind, len(content), content)))
+}
+
+// apply returns base with changes made to it.
+func (o objects) apply(base tree, changes Files) tree {
+	files := tree{}
+	maps.Copy(files, base)
+	for path, content := range changes {
+		if content == Deleted {
+			delete(files, path)
+			continue
+		}
+		mode := modeFile
+		if rest, ok := strings.CutPrefix(content, special); ok {
+			mode, content = rest[:len(mode)], rest[len(mode):]
+		}
+		sha := content
+		if mode != modeSubmodule {
+			sha = hashObject("blob", content)
+			o.blobs[sha] = content
+		}
+		files[path] = entry{mode, sha}
+	}
+	return files
+}
+
+// content is the inverse of apply, for one file.
+func (o objects) content(e entry) string {
+	switch e.mode {
+	case modeFile:
+		return o.blobs[e.sha]
+	case modeSubmodule:
+		return Submodule(e.sha)
+	}
+	return special + e.mode + o.blobs[e.sha]
+}
+
+// writeTree stores the nested trees of files, and returns the root's SHA.
+func (o objects) writeTree(files tree) string {
+	root, folders := tree{}, map[string]tree{}
+	for path, e := range files {
+		folder, rest, nested := strings.Cut(path, "/")
+		if !nested {
+			root[path] = e
+			continue
+		}
+		if folders[folder] == nil {
+			folders[folder] = tree{}
+		}
+		folders[folder][rest] = e
+	}
+	for name, inside := range folders {
+		root[name] = entry{modeTree, o.writeTree(inside)}
+	}
+	var raw strings.Builder
+	for _, name := range root.names() {
+		id, err := hex.DecodeString(root[name].sha)
+		if err != nil {
+			panic(fmt.Sprintf("fakegithub: submodule %s: %v", name, err))
+		}
+		fmt.Fprintf(&raw, "%s %s\x00%s", strings.TrimPrefix(root[name].mode, "0"), name, id)
+	}
+	sha := hashObject("tree", raw.String())
+	o.trees[sha] = root
+	return sha
+}
+
+// names lists t in git's order, in which a folder's name ends in a slash.
+func (t tree) names() []string {
+	key := func(name string) string {
+		if t[name].mode == modeTree {
+			return name + "/"
+		}
+		return name
+	}
+	return slices.SortedFunc(maps.Keys(t), func(a, b string) int { return strings.Compare(key(a), key(b)) })
+}
+
+// history returns c and all its ancestors.
+func (c *commit) history() map[*commit]bool {
+	seen := map[*commit]bool{}
+	for todo := []*commit{c}; len(todo) > 0; todo = todo[1:] {
+		if next := todo[0]; !seen[next] {
+			seen[next] = true
+			todo = append(todo, next.parents...)
+		}
+	}
+	return seen
+}
+
+func bySerial(a, b *commit) int { return cmp.Compare(a.serial, b.serial) }
+
+// since returns the commits that c has and base lacks, oldest first.
+func (c *commit) since(base *commit) []*commit {
+	old := base.history()
+	return where(slices.SortedFunc(maps.Keys(c.history()), bySerial), func(c *commit) bool { return !old[c] })
+}
+
+// mergeBase returns the newest common ancestor. A repository has one root, so there is one.
+func mergeBase(a, b *commit) *commit {
+	ofA := a.history()
+	return slices.MaxFunc(where(slices.Collect(maps.Keys(b.history())), func(c *commit) bool { return ofA[c] }), bySerial)
+}

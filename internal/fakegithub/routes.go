@@ -1,0 +1,154 @@
+package fakegithub
+
+import (
+	"net/http"
+	"regexp"
+	"strconv"
+	"strings"
+)
+
+// An access is what a route asks of its caller: one of the constants below,
+// or a permission and level such as "checks:write". Any one of several
+// permissions, as in "issues|pull_requests:read", is enough.
+type access string
+
+const (
+	anyone   access = "anyone"
+	appJWT   access = "jwt"
+	anyToken access = "token"
+)
+
+type route struct {
+	method string
+	path   *regexp.Regexp
+	access access
+	serve  func(*call) reply
+}
+
+const inRepo = "/repos/{owner}/{repo}"
+
+// routes is not an http.ServeMux, which would reject pulls/comments/{id} and
+// pulls/{pull}/files as ambiguous.
+var routes = []route{
+	on("GET", "/app", appJWT, (*call).getApp),
+	on("GET", "/app/installations", appJWT, (*call).listInstallations),
+	on("POST", "/app/installations/{id}/access_tokens", appJWT, (*call).createToken),
+	on("GET", "/app/hook/deliveries", appJWT, (*call).listDeliveries),
+	on("POST", "/app/hook/deliveries/{id}/attempts", appJWT, (*call).redeliver),
+	on("GET", "/installation/repositories", anyToken, (*call).listRepos),
+	on("GET", "/orgs/{org}/teams/{team}/memberships/{user}", "members:read", (*call).getMembership),
+	on("POST", "/graphql", anyToken, (*call).graphQL),
+	on("GET", "/_codeload/{ref}", anyone, (*call).download),
+
+	on("GET", inRepo, "metadata:read", (*call).getRepo),
+	on("GET", inRepo+"/collaborators/{user}/permission", "metadata:read", (*call).getPermission),
+
+	on("GET", inRepo+"/pulls", "pull_requests:read", (*call).listPulls),
+	on("GET", inRepo+"/pulls/{pull}", "pull_requests:read", (*call).getPull),
+	on("GET", inRepo+"/pulls/{pull}/files", "pull_requests:read", (*call).listFiles),
+	on("GET", inRepo+"/commits/{ref}/pulls", "pull_requests:read", (*call).listCommitPulls),
+
+	on("GET", inRepo+"/pulls/{pull}/reviews", "pull_requests:read", (*call).listReviews),
+	on("POST", inRepo+"/pulls/{pull}/reviews", "pull_requests:write", (*call).createReview),
+	on("GET", inRepo+"/pulls/{pull}/comments", "pull_requests:read", (*call).listInline),
+	on("GET", inRepo+"/pulls/comments/{id}", "pull_requests:read", (*call).getInline),
+	on("POST", inRepo+"/pulls/{pull}/comments/{id}/replies", "pull_requests:write", (*call).createReply),
+	on("POST", inRepo+"/pulls/comments/{id}/reactions", "pull_requests:write", (*call).reactToInline),
+
+	on("GET", inRepo+"/issues/{issue}", "issues|pull_requests:read", (*call).getIssue),
+	on("GET", inRepo+"/issues/{issue}/comments", "issues|pull_requests:read", (*call).listComments),
+	on("POST", inRepo+"/issues/{issue}/comments", "issues|pull_requests:write", (*call).createComment),
+	on("PATCH", inRepo+"/issues/comments/{id}", "issues|pull_requests:write", (*call).updateComment),
+	on("POST", inRepo+"/issues/comments/{id}/reactions", "issues|pull_requests:write", (*call).reactToComment),
+
+	on("GET", inRepo+"/git/ref/heads/{ref}", "contents:read", (*call).getRef),
+	on("GET", inRepo+"/git/trees/{ref}", "contents:read", (*call).getTree),
+	on("GET", inRepo+"/git/blobs/{sha}", "contents:read", (*call).getBlob),
+	on("GET", inRepo+"/tarball/{ref}", "contents:read", (*call).getTarball),
+	on("GET", inRepo+"/compare/{ref}", "contents:read", (*call).compare),
+
+	on("GET", inRepo+"/commits/{ref}/check-runs", "checks:read", (*call).listChecks),
+	on("POST", inRepo+"/check-runs", "checks:write", (*call).createCheck),
+	on("PATCH", inRepo+"/check-runs/{id}", "checks:write", (*call).updateCheck),
+}
+
+var placeholder = regexp.MustCompile(`\{\w+\}`)
+
+func on(method, pattern string, a access, serve func(*call) reply) route {
+	expr := placeholder.ReplaceAllStringFunc(pattern, func(p string) string {
+		name, match := strings.Trim(p, "{}"), `[^/]+`
+		switch name {
+		case "id", "pull", "issue":
+			match = `\d+`
+		case "ref":
+			match = `.+`
+		}
+		return "(?P<" + name + ">" + match + ")"
+	})
+	return route{method, regexp.MustCompile("^" + expr + "$"), a, serve}
+}
+
+// A call is one request, with what its path and credentials name.
+type call struct {
+	view
+	req  *http.Request
+	path string
+	body []byte
+
+	token *token
+	repo  *Repo
+	issue *issue
+	pull  *Pull
+}
+
+func (c *call) route() reply {
+	for _, rt := range routes {
+		if rt.method != c.req.Method || !rt.path.MatchString(c.path) {
+			continue
+		}
+		c.req = c.req.Clone(c.req.Context()) // path values must not leak into the caller's request
+		for i, value := range rt.path.FindStringSubmatch(c.path) {
+			c.req.SetPathValue(rt.path.SubexpNames()[i], value)
+		}
+		return c.serve(rt)
+	}
+	return refuse(http.StatusNotImplemented, "fakegithub does not serve "+c.req.Method+" "+c.path)
+}
+
+// serve checks in GitHub's order: who is asking, whether they can see the
+// repository, and only then whether they may do this to it.
+func (c *call) serve(rt route) reply {
+	if err := c.authenticate(rt.access); err != nil {
+		return refuse(http.StatusUnauthorized, err.Error())
+	}
+	if owner := c.param("owner"); owner != "" {
+		if c.repo = c.visibleRepo(owner, c.param("repo")); c.repo == nil {
+			return notFound()
+		}
+	}
+	if !c.token.allows(rt.access) {
+		return forbidden(rt.access)
+	}
+	if n := c.param("pull") + c.param("issue"); n != "" {
+		number, _ := strconv.Atoi(n) // an overflow names no issue
+		if c.issue = c.repo.issue(number); c.issue == nil {
+			return notFound()
+		}
+		c.pull = c.issue.pull
+		if c.pull == nil && c.param("pull") != "" {
+			return notFound()
+		}
+		if need := c.issue.narrow(rt.access); !c.token.allows(need) {
+			return forbidden(need)
+		}
+	}
+	return rt.serve(c)
+}
+
+func (c *call) param(name string) string { return c.req.PathValue(name) }
+func (c *call) query(name string) string { return c.req.URL.Query().Get(name) }
+
+func (c *call) id() int64 {
+	id, _ := strconv.ParseInt(c.param("id"), 10, 64) // an overflow names nothing
+	return id
+}
