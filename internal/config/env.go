@@ -9,6 +9,8 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+
+	"harness/internal/mask"
 )
 
 // LoadOperator reads the file that HARNESS_CONFIG names, if any. HARNESS_MODELS
@@ -53,9 +55,9 @@ func readFile(variable, path string) (data []byte, err error) {
 		data, err = io.ReadAll(io.LimitReader(f, maxFileBytes+1))
 	}
 	if err != nil {
-		// The path is quoted and masked, since it may be the secret itself by mistake.
-		return nil, fmt.Errorf("%s names %s: %w; give the path of a readable file",
-			variable, quote(path), cmp.Or(errors.Unwrap(err), err))
+		// The path is masked, since it may be the secret itself by mistake.
+		return nil, fmt.Errorf("%s names %q: %w; give the path of a readable file",
+			variable, mask.Text(path), cmp.Or(errors.Unwrap(err), err))
 	}
 	return data, nil
 }

@@ -2,6 +2,7 @@ package markdown
 
 import (
 	"regexp"
+	"slices"
 	"strings"
 )
 
@@ -51,8 +52,8 @@ func codeSpans(s string) []codeSpan {
 	runs := backticks.FindAllStringIndex(s, -1)
 	closer := make([]int, len(runs)) // 0 for none
 	next := map[int]int{}
-	for i := len(runs) - 1; i >= 0; i-- {
-		length := runs[i][1] - runs[i][0]
+	for i, run := range slices.Backward(runs) {
+		length := run[1] - run[0]
 		closer[i], next[length] = next[length], i
 	}
 	var spans []codeSpan

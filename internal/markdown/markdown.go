@@ -18,6 +18,10 @@ const (
 	maxBlockFence = 255
 )
 
+// labelEnd would turn a link that opens a line into a definition, which is
+// parsed before code spans are.
+var labelEnd = regexp.MustCompile(`^((?:[^\[\]\\]|\\.)*\]):`)
+
 // Code returns a code span that shows s on one line, or "" if s shows nothing.
 // A table splits its cells at a pipe even there: in a cell, pass the span to Inline.
 func Code(s string) string {
@@ -27,6 +31,7 @@ func Code(s string) string {
 	}
 	// Comments are found again by their markers, in the raw text.
 	s = strings.ReplaceAll(s, "<!--", "<!"+unseen+"--")
+	s = labelEnd.ReplaceAllString(s, "${1}"+unseen+":")
 	s, fence := fenced(s, 1, maxSpanFence)
 	if s[0] == '`' || s[len(s)-1] == '`' {
 		s = " " + s + " "

@@ -10,10 +10,10 @@ var (
 
 	// keyLine is the next run of base64, after whatever a file puts between a key's lines.
 	keyLine = regexp.MustCompile(`^(?:` + strings.Join([]string{
-		`\n *\d+[:|\t]`,               // a line number
-		`\d{4}-\d\d-\d\dT[\d:.]+Z`,    // a CI log's timestamp
-		`\\+[rn]?|\+[\s"']|[bru]["']`, // escapes, and strings joined in code
-		"[\\s\"'`,#*>-]|//\\s",        // indentation, quotes and comments
+		`\n *\d+[:|\t]`,                // a line number
+		`\d{4}-\d\d-\d\dT[\d:.]+Z`,     // a CI log's timestamp
+		`\\+[rn]?|\+[\s"'-]|[bru]["']`, // escapes, and strings joined in code
+		"[\\s\"'`,#*>-]|//\\s",         // indentation, quotes and comments
 		`(?:Proc-Type|DEK-Info|Version|Comment): (?:-?[^\n\\-])*`,
 	}, "|") + `)*([A-Za-z0-9+/=]{2,})`)
 )
