@@ -21,6 +21,7 @@ var live = regexp.MustCompile(strings.Join([]string{
 
 var (
 	command   = regexp.MustCompile(`^/[\w./-]*`)
+	domain    = regexp.MustCompile(`@[\w-]+\.`)
 	backticks = regexp.MustCompile("`+")
 	pipes     = regexp.MustCompile(` ?\|[| ]*`)
 )
@@ -35,10 +36,10 @@ func Inline(s string) string {
 		s = s[len(word):]
 	}
 	done := 0
-	for _, span := range codeSpans(s) {
-		l.addProse(s[done:span.start])
-		l.addCode(strings.TrimSpace(s[span.start+span.fence : span.end-span.fence]))
-		done = span.end
+	for _, c := range codeSpans(s) {
+		l.addProse(s[done:c.start])
+		l.addCode(strings.TrimSpace(s[c.start+c.fence : c.end-c.fence]))
+		done = c.end
 	}
 	l.addProse(s[done:])
 	l.flush()
@@ -110,7 +111,9 @@ func (l *line) add(s string, code bool) {
 func (l *line) flush() {
 	switch s := l.pending.String(); {
 	case l.code:
-		l.out.WriteString(Code(s))
+		// An e-mail address may hold a backtick, so one could start in the word before.
+		touches := l.out.Len() > 0 && !strings.HasSuffix(l.out.String(), " ")
+		l.out.WriteString(span(s, touches && domain.MatchString(s)))
 	case l.out.Len() == 0:
 		l.out.WriteString(escapeStart(escape(strings.TrimLeft(s, " "))))
 	default:

@@ -46,6 +46,7 @@ var rewritten = map[string]string{
 	"/harness override now":              "`/harness` override now",
 	"open ` tick\\":                      "open \\` tick\\\\",
 	"`a]:b` `c[0]:`":                     "`a]\u200b:b` `c[0]:`",
+	"a#@b.com":                           "a#` @b.com `",
 	"`a`@b":                              "`a@b`",
 	"\\`@a`":                             "\\\\`@a`",
 	"```suggestion\nx := 1\n``` is it ]": "`suggestion x := 1` is it \\]",

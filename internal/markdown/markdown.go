@@ -24,7 +24,10 @@ var labelEnd = regexp.MustCompile(`^((?:[^\[\]\\]|\\.)*\]):`)
 
 // Code returns a code span that shows s on one line, or "" if s shows nothing.
 // A table splits its cells at a pipe even there: in a cell, pass the span to Inline.
-func Code(s string) string {
+func Code(s string) string { return span(s, false) }
+
+// span is Code, with the choice of a space inside each fence, which does not show.
+func span(s string, pad bool) string {
 	s = oneLine(s)
 	if s == "" {
 		return ""
@@ -33,7 +36,7 @@ func Code(s string) string {
 	s = strings.ReplaceAll(s, "<!--", "<!"+unseen+"--")
 	s = labelEnd.ReplaceAllString(s, "${1}"+unseen+":")
 	s, fence := fenced(s, 1, maxSpanFence)
-	if s[0] == '`' || s[len(s)-1] == '`' {
+	if pad || s[0] == '`' || s[len(s)-1] == '`' {
 		s = " " + s + " "
 	}
 	return fence + s + fence
