@@ -3,6 +3,7 @@ package models
 import (
 	"cmp"
 	"context"
+	"encoding/json"
 	"errors"
 	"sync/atomic"
 	"time"
@@ -38,7 +39,7 @@ type client struct {
 // Complete implements [agent.Client].
 func (c *client) Complete(ctx context.Context, req agent.Request) (agent.Reply, error) {
 	for _, m := range req.Messages {
-		if m.Reply != nil && len(m.Reply.Raw) == 0 {
+		if m.Reply != nil && !json.Valid(m.Reply.Raw) {
 			return agent.Reply{}, failf(agent.Rejected, "the conversation holds a turn that no model sent")
 		}
 	}

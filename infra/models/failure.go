@@ -3,7 +3,6 @@ package models
 import (
 	"context"
 	"crypto/tls"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"net"
@@ -31,9 +30,6 @@ func (e *endpoint) failure(err error) *agent.Failure {
 	if refusal, ok := errors.AsType[*apiError](err); ok {
 		kind := refusal.kind(e.softQuota)
 		return &agent.Failure{Kind: kind, Detail: clip(e.explain(refusal, kind)), RetryAfter: refusal.retryAfter}
-	}
-	if _, ok := errors.AsType[*json.MarshalerError](err); ok {
-		return failf(agent.Rejected, "a tool's schema or an earlier turn is not valid JSON")
 	}
 	return &agent.Failure{Kind: agent.Unavailable, Detail: networkTrouble(err)}
 }
