@@ -1,0 +1,95 @@
+package agent
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"strings"
+	"time"
+)
+
+const (
+	// maxWait is the longest wait for a vendor. Past it the call fails, so that
+	// another model answers or the job goes back to the queue.
+	maxWait = 20 * time.Second
+	// expectedOutput is the answer's size in a call's expected cost.
+	expectedOutput = 2000
+	// keepTime bounds the writes that keep a paid call while the run is being stopped.
+	keepTime = 5 * time.Second
+)
+
+// attempts is how often one request is sent when it fails in a way that may pass. Otherwise, once.
+var attempts = map[FailureKind]int{Unavailable: 3, RateLimited: 4, Malformed: 2, CutOff: 2}
+
+// call answers a request from the journal, or else from the model.
+func (s *Session) call(ctx context.Context, agent string, m *Model, req Request) (Reply, error) {
+	hash, err := hashOf(req)
+	if err != nil {
+		return Reply{}, err
+	}
+	if reply, ok := s.replay(speaker{agent, m.ID}, hash); ok {
+		return reply, nil
+	}
+	for attempt := 1; ; attempt++ {
+		if f := s.outage(m); f != nil {
+			return Reply{}, f
+		}
+		reply, err := s.send(ctx, m, req, Event{Agent: agent, Model: m.ID, Request: hash})
+		f, failed := errors.AsType[*Failure](err)
+		if !failed {
+			return reply, err
+		}
+		wait := max(s.opts.Retry<<(attempt-1), f.RetryAfter)
+		if attempt >= attempts[f.Kind] || wait > maxWait {
+			return Reply{}, f
+		}
+		select {
+		case <-time.After(wait):
+		case <-ctx.Done():
+			return Reply{}, ctx.Err()
+		}
+	}
+}
+
+// send makes one call, and puts it in the journal and the budget.
+func (s *Session) send(ctx context.Context, m *Model, req Request, e Event) (Reply, error) {
+	if err := ctx.Err(); err != nil {
+		return Reply{}, err
+	}
+	expected := Usage{Input: requestTokens(req), Output: min(expectedOutput, req.MaxOutput)}
+	if s.opts.Budget != nil {
+		if err := s.opts.Budget.Reserve(ctx, m.charge(expected)); err != nil {
+			return Reply{}, err
+		}
+	}
+	start := time.Now()
+	reply, err := m.Client.Complete(ctx, req)
+	e.Took, e.Usage = time.Since(start), reply.Usage
+	if err == nil && e.Usage.Input == 0 { // a vendor that reports no usage is not free
+		e.Usage = Usage{Input: expected.Input, Output: replyTokens(reply)}
+	}
+	e.Cost = m.cost(e.Usage)
+
+	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), keepTime)
+	defer cancel()
+	var recordErr, settleErr error
+	if f, failed := errors.AsType[*Failure](err); failed {
+		e.Kind, e.Detail = Failed, f.Error()
+		recordErr = s.record(ctx, e)
+	} else if err == nil {
+		e.Kind, e.Reply, e.Detail = Called, &reply, toolNames(reply)
+		recordErr = s.record(ctx, e)
+	}
+	if s.opts.Budget != nil {
+		settleErr = s.opts.Budget.Settle(ctx, m.charge(expected), m.charge(e.Usage))
+	}
+	return reply, cmp.Or(recordErr, settleErr, err)
+}
+
+func toolNames(reply Reply) string {
+	var names []string
+	for _, call := range reply.Calls {
+		names = append(names, call.Name)
+	}
+	return strings.Join(names, ", ")
+}

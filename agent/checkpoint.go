@@ -1,0 +1,77 @@
+package agent
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"strings"
+
+	"harness/internal/markdown"
+)
+
+// A checkpoint is a summary that an agent can go on from.
+type checkpoint struct {
+	Goal     string   `json:"goal" jsonschema:"the task, in a sentence"`
+	RuledOut []string `json:"ruled_out" jsonschema:"what was checked and found sound, and why"`
+	Files    []string `json:"files" jsonschema:"each file read, with what matters in it"`
+	Changes  []string `json:"changes" jsonschema:"edits made, and findings so far with path, line and exact quote"`
+	Errors   []string `json:"errors" jsonschema:"calls that failed, and why"`
+	Pending  []string `json:"pending" jsonschema:"what is still to be checked"`
+	Next     string   `json:"next" jsonschema:"the very next step"`
+}
+
+// String puts what matters most first, since the end may be cut.
+func (c checkpoint) String() string {
+	var b strings.Builder
+	section := func(title string, items ...string) {
+		if len(items) > 0 {
+			fmt.Fprintf(&b, "%s:\n- %s\n", title, strings.Join(items, "\n- "))
+		}
+	}
+	section("Findings and changes", c.Changes...)
+	section("Next", c.Next)
+	section("Pending", c.Pending...)
+	section("Ruled out", c.RuledOut...)
+	section("Files", c.Files...)
+	section("Errors", c.Errors...)
+	section("Goal", c.Goal)
+	return b.String()
+}
+
+// summarise has a model write the checkpoint of some rounds. If they overflow
+// its window too, it tries each shorter form of them in turn.
+func (c *conversation) summarise(ctx context.Context, rounds []round) (string, error) {
+	model := c.gauge.model
+	if named := c.session.named("compact"); len(named) > 0 {
+		model = named[0]
+	}
+	brief := "# The task (its start)\n\n" + markdown.Clip(c.set.task, bytesWithin(min(c.gauge.limit(), model.inputLimit())/8)) +
+		"\n\n# The previous checkpoint\n\n" + c.set.checkpoint + "\n\n# The steps since\n"
+	for _, steps := range shorterAndShorter(rounds) {
+		answer, err := converse(ctx, c.session, model, Task[checkpoint]{
+			Name: c.who.agent + " (checkpoint)", System: checkpointPrompt, Prompt: brief + steps, Submit: "submit_checkpoint",
+		})
+		f, failed := errors.AsType[*Failure](err)
+		if !failed {
+			return answer.Value.String(), err
+		}
+		if f.Kind != TooLong {
+			break
+		}
+	}
+	return "", ErrNoAnswer
+}
+
+// shorterAndShorter returns the rounds whole, then with their results clamped,
+// then with the middle cut, then with only the newest.
+func shorterAndShorter(rounds []round) []string {
+	const clamp, gap = 600, "\n[Some steps are left out here.]\n"
+	end := max(1, len(rounds)/4)
+	newest := transcript(rounds[len(rounds)-end:], clamp)
+	return []string{
+		transcript(rounds, maxResultBytes),
+		transcript(rounds, clamp),
+		transcript(rounds[:len(rounds)/4], clamp) + gap + newest,
+		gap + newest,
+	}
+}

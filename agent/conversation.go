@@ -1,0 +1,189 @@
+package agent
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+
+	"harness/internal/markdown"
+)
+
+// Limits of one conversation.
+const (
+	maxToolTurns    = 50 // then the model is told to submit
+	maxCallsPerTurn = 12
+	maxSlips        = 3 // turns that neither work nor submit a valid answer
+)
+
+// A conversation is one model at one task.
+type conversation struct {
+	session *Session
+	who     speaker
+	gauge   *gauge
+	system  string
+	specs   []ToolSpec
+	tools   []Tool
+	set     *workset
+	turns   int
+	slips   int
+}
+
+func converse[T any](ctx context.Context, s *Session, m *Model, task Task[T]) (Answer[T], error) {
+	g := &gauge{model: m, scale: 1}
+	set := newWorkset(s.opts.Secrets.Text(task.Prompt), g)
+	c := &conversation{
+		session: s, who: speaker{task.Name, m.ID}, gauge: g,
+		system: task.System, specs: task.specs(set), tools: task.tools(set), set: set,
+	}
+	form := task.form()
+	value, call, err := untilSubmitted(ctx, c, form)
+	if err != nil {
+		return Answer[T]{}, err
+	}
+	answer := Answer[T]{Value: value, Model: m}
+	if task.Check != nil {
+		complaint, err := task.Check(ctx, value)
+		if err != nil {
+			return answer, err
+		}
+		if complaint != "" {
+			c.reject(call, s.opts.Secrets.Text(complaint))
+			repaired, _, err := untilSubmitted(ctx, c, form)
+			if err == nil {
+				answer.Value, answer.Draft = repaired, &value
+			} else if _, failed := errors.AsType[*Failure](err); !failed {
+				return answer, err
+			}
+		}
+	}
+	return answer, s.note(ctx, c.who, Finished, "")
+}
+
+// A submission is a reply that holds a call of the submit tool.
+type submission struct {
+	reply Reply
+	index int
+}
+
+// untilSubmitted runs the tool loop up to an answer that fits the form.
+func untilSubmitted[T any](ctx context.Context, c *conversation, form form[T]) (T, submission, error) {
+	var none T
+	for c.slips < maxSlips {
+		reply, err := c.ask(ctx)
+		if err != nil {
+			return none, submission{}, err
+		}
+		i := slices.IndexFunc(reply.Calls, func(call ToolCall) bool { return call.Name == form.spec.Name })
+		switch {
+		case i >= 0:
+			value, err := submitted(form, reply.Calls[i:])
+			if err == nil {
+				return value, submission{reply, i}, nil
+			}
+			c.slips++
+			c.reject(submission{reply, i}, err.Error())
+		case len(reply.Calls) == 0:
+			c.slips++
+			c.set.add(round{reply: reply, nudge: "Nobody reads plain text here. Call " + form.spec.Name + " with your answer."})
+		case c.turns >= maxToolTurns:
+			c.slips++
+			c.reject(submission{reply, 0}, "You have no tool calls left. Call "+form.spec.Name+" now, with what you have.")
+		default:
+			c.turns++
+			if err := c.work(ctx, reply); err != nil {
+				return none, submission{}, err
+			}
+		}
+	}
+	f := &Failure{Kind: Malformed, Detail: "it made no valid call of " + form.spec.Name}
+	if err := c.session.note(ctx, c.who, Abandoned, f.Detail); err != nil {
+		return none, submission{}, err
+	}
+	return none, submission{}, f
+}
+
+// submitted reads the first call. A second answer beside it would be lost, so it is refused.
+func submitted[T any](form form[T], calls []ToolCall) (T, error) {
+	if slices.ContainsFunc(calls[1:], func(call ToolCall) bool { return call.Name == form.spec.Name }) {
+		return *new(T), Mistake("Call " + form.spec.Name + " once, with your whole answer in that one call.")
+	}
+	return form.parse(calls[0].Arguments)
+}
+
+// reject answers one call of a reply with a complaint, and runs none of the others.
+func (c *conversation) reject(s submission, complaint string) {
+	r := round{reply: s.reply, pinned: true}
+	for i, call := range s.reply.Calls {
+		text := "Not run."
+		if i == s.index {
+			text = markdown.Clip(complaint, c.set.resultLimit(1))
+		}
+		r.results = append(r.results, result{ToolResult: ToolResult{CallID: call.ID, Text: text, Failed: true}, call: call})
+	}
+	c.set.add(r)
+}
+
+// ask sends the working set, having made it fit.
+func (c *conversation) ask(ctx context.Context) (Reply, error) {
+	for {
+		if err := c.fit(ctx); err != nil {
+			return Reply{}, err
+		}
+		req := c.request()
+		reply, err := c.session.call(ctx, c.who.agent, c.gauge.model, req)
+		if f, ok := errors.AsType[*Failure](err); ok && f.Kind == TooLong {
+			c.gauge.refused(requestTokens(req))
+			continue
+		}
+		c.gauge.correct(requestTokens(req), reply.Usage.Input)
+		return reply, err
+	}
+}
+
+func (c *conversation) request() Request {
+	return Request{System: c.system, Tools: c.specs, Messages: c.set.messages(), MaxOutput: c.gauge.model.outputLimit()}
+}
+
+// work runs a reply's tool calls. Every call gets a result.
+func (c *conversation) work(ctx context.Context, reply Reply) error {
+	limit := c.set.resultLimit(min(len(reply.Calls), maxCallsPerTurn))
+	r := round{reply: reply}
+	for i, call := range reply.Calls {
+		res, err := c.use(ctx, call, i, limit)
+		if mistake, ok := errors.AsType[Mistake](err); ok {
+			res.Text, res.Failed = markdown.Clip(mistake.Error(), limit), true
+		} else if err != nil {
+			return fmt.Errorf("%s: %w", call.Name, err)
+		}
+		res.CallID, res.call = call.ID, call
+		r.results = append(r.results, res)
+	}
+	c.set.add(r)
+	return nil
+}
+
+func (c *conversation) use(ctx context.Context, call ToolCall, position, limit int) (result, error) {
+	i := slices.IndexFunc(c.tools, func(t Tool) bool { return t.spec.Name == call.Name })
+	switch {
+	case i < 0:
+		return result{}, Mistake("There is no tool of that name.")
+	case position >= maxCallsPerTurn:
+		return result{}, Mistake(fmt.Sprintf("Not run: at most %d calls a turn.", maxCallsPerTurn))
+	}
+	if c.set.shows(call) {
+		return result{ToolResult: ToolResult{Text: "You made this same call before. Its result is above."}}, nil
+	}
+	output, err := c.tools[i].run(ctx, call.Arguments, limit)
+	if err != nil {
+		return result{}, err
+	}
+	res, cut := c.set.keep(c.session.opts.Secrets.Text(output), limit)
+	kind := UsedTool
+	if cut {
+		kind = Cut
+	}
+	return res, c.session.note(ctx, c.who, kind, fmt.Sprintf("%s: %d bytes", describe(call), len(output)))
+}
+
+func describe(call ToolCall) string { return call.Name + " " + markdown.Clip(call.Arguments, 200) }

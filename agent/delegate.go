@@ -1,0 +1,38 @@
+package agent
+
+import (
+	"context"
+	_ "embed"
+	"errors"
+
+	"harness/internal/markdown"
+)
+
+//go:embed prompts/delegate.md
+var delegatePrompt string
+
+// A Document is the answer to a task that asks for prose, through submit_document.
+type Document struct {
+	Markdown string `json:"markdown"`
+}
+
+type delegateArgs struct {
+	Question string `json:"question" jsonschema:"complete in itself: the other agent sees nothing else"`
+}
+
+// Delegate returns a tool that hands a question to a sub-agent. The sub-agent
+// starts empty, may use only the given tools, and gives back only its answer.
+func (s *Session) Delegate(tools ...Tool) Tool {
+	const description = "Hands a broad search of the repository to another agent, and returns only its answer. " +
+		"Slow: use it for questions that would take you many searches."
+	return NewTool("delegate", description, func(ctx context.Context, args delegateArgs, _ int) (string, error) {
+		answer, err := Run(ctx, s, s.Models("research"), Task[Document]{
+			Name: "search: " + markdown.Clip(args.Question, 60), System: delegatePrompt, Prompt: args.Question,
+			Tools: tools, Submit: "submit_document",
+		})
+		if errors.Is(err, ErrNoAnswer) {
+			return "", Mistake("No other agent is available. Search yourself.")
+		}
+		return answer.Value.Markdown, err
+	})
+}

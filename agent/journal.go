@@ -1,0 +1,133 @@
+package agent
+
+import (
+	"context"
+	"crypto/sha256"
+	"encoding/hex"
+	"encoding/json"
+	"fmt"
+	"time"
+)
+
+// A Journal is a run's append-only log. It is safe for concurrent use.
+type Journal interface {
+	Append(ctx context.Context, e Event) error
+	Events(ctx context.Context) ([]Event, error)
+}
+
+// An Event is one entry of a journal.
+type Event struct {
+	Time   time.Time     `json:"time"`
+	Kind   EventKind     `json:"kind"`
+	Agent  string        `json:"agent"`
+	Model  string        `json:"model"`
+	Detail string        `json:"detail,omitempty"`
+	Took   time.Duration `json:"took_ns,omitempty"`
+	Usage  Usage         `json:"usage,omitzero"`
+	Cost   *float64      `json:"cost_usd,omitempty"` // nil when the price is unknown
+	// Request is the hash of the request that Reply answered.
+	Request string `json:"request,omitempty"`
+	Reply   *Reply `json:"reply,omitempty"`
+}
+
+// An EventKind says what happened.
+type EventKind string
+
+// The kinds of event.
+const (
+	Called    EventKind = "call"
+	Failed    EventKind = "failure"
+	UsedTool  EventKind = "tool"
+	Cut       EventKind = "cut" // a tool's output was shown in part
+	Compacted EventKind = "compaction"
+	Finished  EventKind = "finish"
+	Abandoned EventKind = "abandon" // the conversation led nowhere, and is not to be resumed
+)
+
+// past is what a journal says about the run so far. A run resumes by running
+// again: the same task makes the same requests, and these are answered from here.
+type past struct {
+	replies  map[speaker]map[string][]Reply // by request hash, oldest first
+	finished map[string]string              // the model that finished each agent's task
+	noted    map[step]int                   // events other than calls
+}
+
+type speaker struct{ agent, model string }
+
+type step struct {
+	speaker
+	kind   EventKind
+	detail string
+}
+
+func recall(events []Event) *past {
+	p := &past{replies: map[speaker]map[string][]Reply{}, finished: map[string]string{}, noted: map[step]int{}}
+	for _, e := range events {
+		who := speaker{e.Agent, e.Model}
+		switch {
+		case e.Kind == Called && e.Reply != nil:
+			if p.replies[who] == nil {
+				p.replies[who] = map[string][]Reply{}
+			}
+			p.replies[who][e.Request] = append(p.replies[who][e.Request], *e.Reply)
+		case e.Kind == Abandoned:
+			delete(p.replies, who)
+		case e.Kind != Failed:
+			p.noted[step{who, e.Kind, e.Detail}]++
+		}
+		if e.Kind == Finished {
+			p.finished[e.Agent] = e.Model
+		}
+	}
+	return p
+}
+
+// replay takes the journal's answer to a request, if it has one.
+func (s *Session) replay(who speaker, request string) (Reply, bool) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	replies := s.past.replies[who][request]
+	if len(replies) == 0 {
+		return Reply{}, false
+	}
+	s.past.replies[who][request] = replies[1:]
+	return replies[0], true
+}
+
+// note records a step, unless a resumed run is only passing it again.
+func (s *Session) note(ctx context.Context, who speaker, kind EventKind, detail string) error {
+	s.mu.Lock()
+	key := step{who, kind, detail}
+	repeated := s.past.noted[key] > 0
+	if repeated {
+		s.past.noted[key]--
+	}
+	s.mu.Unlock()
+	if repeated {
+		return nil
+	}
+	return s.record(ctx, Event{Kind: kind, Agent: who.agent, Model: who.model, Detail: detail})
+}
+
+func (s *Session) record(ctx context.Context, e Event) error {
+	e.Time, e.Detail = time.Now(), s.opts.Secrets.Text(e.Detail)
+	s.mu.Lock()
+	s.spent.Count(e)
+	s.mu.Unlock()
+	if s.opts.Observe != nil {
+		s.opts.Observe(e)
+	}
+	if s.opts.Journal == nil {
+		return nil
+	}
+	if err := s.opts.Journal.Append(ctx, e); err != nil {
+		return fmt.Errorf("write the journal: %w", err)
+	}
+	return nil
+}
+
+func hashOf(req Request) (string, error) {
+	h := sha256.New()
+	err := json.NewEncoder(h).Encode(req)
+	return hex.EncodeToString(h.Sum(nil)[:16]), err
+}

@@ -1,0 +1,120 @@
+// Package agent runs conversations with models. It owns everything that is the
+// same whatever a model is asked: the tool loop, the working set that keeps a
+// conversation inside its window, retries and failover, spending, and the
+// journal that lets a killed job go on without paying twice.
+//
+// A [Session] is one run's use of models; [Run] puts one [Task] to them.
+package agent
+
+import (
+	"context"
+	"fmt"
+	"maps"
+	"slices"
+	"sync"
+	"time"
+
+	"harness/internal/mask"
+)
+
+// Options configure a Session. Only Models is required.
+type Options struct {
+	Models  []*Model            // in order of preference
+	Roles   map[string][]string // model IDs; a role that is not named uses Models
+	Journal Journal
+	Budget  Budget
+	Secrets *mask.Masker  // masked in all that a model is sent
+	Retry   time.Duration // the first wait after a failed call
+	Observe func(Event)   // sees each new event, from any goroutine
+}
+
+// A Budget caps spending, in US dollars.
+type Budget interface {
+	// Reserve returns an error that wraps ErrBudget if a call that is expected
+	// to cost this much may not be made.
+	Reserve(ctx context.Context, expected float64) error
+	// Settle ends a reservation with what the call did cost.
+	Settle(ctx context.Context, expected, actual float64) error
+}
+
+// A Session is one run's use of models. It is safe for concurrent use.
+type Session struct {
+	opts Options
+
+	mu       sync.Mutex
+	past     *past
+	spent    Spent
+	failures map[string]*Failure // the latest of each model that was given up on
+}
+
+// NewSession starts a run, or resumes the one in the journal.
+func NewSession(ctx context.Context, opts Options) (*Session, error) {
+	s := &Session{opts: opts, failures: map[string]*Failure{}}
+	var events []Event
+	if opts.Journal != nil {
+		var err error
+		if events, err = opts.Journal.Events(ctx); err != nil {
+			return nil, fmt.Errorf("read the journal: %w", err)
+		}
+	}
+	s.past = recall(events)
+	for _, e := range events {
+		s.spent.Count(e)
+	}
+	return s, nil
+}
+
+// Models returns the models that serve a role, in order of preference.
+func (s *Session) Models(role string) []*Model {
+	if named := s.named(role); len(named) > 0 {
+		return named
+	}
+	return slices.Clone(s.opts.Models)
+}
+
+func (s *Session) named(role string) []*Model {
+	var models []*Model
+	for _, id := range s.opts.Roles[role] {
+		if i := slices.IndexFunc(s.opts.Models, func(m *Model) bool { return m.ID == id }); i >= 0 {
+			models = append(models, s.opts.Models[i])
+		}
+	}
+	return models
+}
+
+// Spent returns what the run has used, resumed calls included.
+func (s *Session) Spent() Spent {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return s.spent
+}
+
+// Failures returns why each model that was given up on failed, by model ID.
+func (s *Session) Failures() map[string]*Failure {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return maps.Clone(s.failures)
+}
+
+func (s *Session) noteFailure(m *Model, f *Failure) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if !s.failures[m.ID].outage() {
+		s.failures[m.ID] = f
+	}
+}
+
+// outage returns the failure that keeps a model from being asked again in this run, if any.
+func (s *Session) outage(m *Model) *Failure {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if f := s.failures[m.ID]; f.outage() {
+		return f
+	}
+	return nil
+}
+
+// outage reports whether the failure lies with the vendor, not with one request.
+func (f *Failure) outage() bool {
+	return f != nil && slices.Contains([]FailureKind{Unavailable, RateLimited, OutOfQuota, BadKey}, f.Kind)
+}

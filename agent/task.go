@@ -1,0 +1,81 @@
+package agent
+
+import (
+	"context"
+	"errors"
+	"slices"
+	"strings"
+)
+
+// ErrNoAnswer means that every model failed. [Session.Failures] says why.
+var ErrNoAnswer = errors.New("no model answered")
+
+// A Task is one agent's brief. The agent starts empty, may use only Tools, and
+// ends by calling Submit with a T, whose schema is derived as for [NewTool].
+type Task[T any] struct {
+	Name   string // unique within the run; it names the agent in the journal
+	System string // the same for every task of its kind, so that it is cached
+	Prompt string
+	Tools  []Tool
+	Submit string // the name of the submit_* tool
+	// Check, if set, says what is wrong with an answer that fits the schema, or
+	// "". The model then gets one chance to repair it.
+	Check func(ctx context.Context, answer T) (string, error)
+}
+
+// An Answer is what a model submitted.
+type Answer[T any] struct {
+	Value T
+	Draft *T // the answer that Value repairs, if it repairs one
+	Model *Model
+}
+
+// Run puts a task to the first of the models that finishes it. Each model gets
+// a conversation of its own.
+func Run[T any](ctx context.Context, s *Session, models []*Model, task Task[T]) (Answer[T], error) {
+	// A resumed run goes straight to the model that finished, whose answers are paid for.
+	if i := slices.IndexFunc(models, func(m *Model) bool { return m.ID == s.past.finished[task.Name] }); i > 0 {
+		models = slices.Concat(models[i:i+1], models[:i], models[i+1:])
+	}
+	for _, m := range models {
+		answer, err := converse(ctx, s, m, task)
+		f, failed := errors.AsType[*Failure](err)
+		if !failed {
+			return answer, err
+		}
+		s.noteFailure(m, f)
+	}
+	return Answer[T]{}, ErrNoAnswer
+}
+
+// Room returns how many tokens may be added to the task's prompt, such that each
+// of the models still has room to work.
+func (t Task[T]) Room(models []*Model) int {
+	used := requestTokens(Request{System: t.System, Tools: t.specs(newWorkset("", nil)), Messages: []Message{{Text: t.Prompt}}})
+	limit := maxInput
+	for _, m := range models {
+		limit = min(limit, m.inputLimit())
+	}
+	return (limit - used) / 2
+}
+
+func (t Task[T]) form() form[T] {
+	what := strings.TrimPrefix(t.Submit, "submit_")
+	return formOf[T](t.Submit, "Submits your "+what+" and ends the task. Call it once, on its own, when you are done.")
+}
+
+// tools adds the working set's own tools to those of a task that has any.
+func (t Task[T]) tools(w *workset) []Tool {
+	if len(t.Tools) == 0 {
+		return nil
+	}
+	return append(slices.Clip(t.Tools), w.tools()...)
+}
+
+func (t Task[T]) specs(w *workset) []ToolSpec {
+	var specs []ToolSpec
+	for _, tool := range t.tools(w) {
+		specs = append(specs, tool.spec)
+	}
+	return append(specs, t.form().spec)
+}

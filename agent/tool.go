@@ -1,0 +1,119 @@
+package agent
+
+import (
+	"context"
+	"encoding/json"
+	"fmt"
+	"maps"
+	"reflect"
+	"strings"
+
+	"github.com/google/jsonschema-go/jsonschema"
+)
+
+// The hard caps on what one tool call shows. A small window lowers the first.
+const (
+	maxResultBytes = 16_000
+	MaxResultLines = 2000
+)
+
+// A Tool is a function that a model may call. It must give the same answer to
+// the same call, since a resumed run calls it again.
+type Tool struct {
+	spec ToolSpec
+	run  func(ctx context.Context, arguments string, limit int) (string, error)
+}
+
+// A Mistake is a tool's error that the model can mend, and is told about. Any
+// other error ends the run.
+type Mistake string
+
+func (m Mistake) Error() string { return string(m) }
+
+// NewTool derives a tool's schema from the struct A. A field's jsonschema tag
+// describes it, its enum tag lists its values, and omitempty makes it optional.
+//
+// run should page its output to fit limit bytes and MaxResultLines. What does
+// not fit is stored whole, and shown as a preview with a handle.
+func NewTool[A any](name, description string, run func(ctx context.Context, args A, limit int) (string, error)) Tool {
+	form := formOf[A](name, description)
+	return Tool{form.spec, func(ctx context.Context, arguments string, limit int) (string, error) {
+		args, err := form.parse(arguments)
+		if err != nil {
+			return "", err
+		}
+		return run(ctx, args, limit)
+	}}
+}
+
+// A form is the typed edge of a tool: its schema, and the check of a call against it.
+type form[A any] struct {
+	spec   ToolSpec
+	schema *jsonschema.Resolved
+}
+
+// formOf panics on a type that has no schema, which is a programming error.
+func formOf[A any](name, description string) form[A] {
+	schema := must(jsonschema.For[A](nil))
+	simplify(schema, reflect.TypeFor[A]())
+	return form[A]{ToolSpec{name, description, must(json.Marshal(schema))}, must(schema.Resolve(nil))}
+}
+
+func must[T any](value T, err error) T {
+	if err != nil {
+		panic(err)
+	}
+	return value
+}
+
+// simplify keeps a schema to what every vendor takes, and adds the enum tags.
+func simplify(s *jsonschema.Schema, t reflect.Type) {
+	switch t.Kind() {
+	case reflect.Slice:
+		s.Type, s.Types = "array", nil
+		simplify(s.Items, t.Elem())
+	case reflect.Struct:
+		s.AdditionalProperties = nil
+		for field := range t.Fields() {
+			name, _, _ := strings.Cut(field.Tag.Get("json"), ",")
+			if property := s.Properties[name]; property != nil {
+				for value := range strings.FieldsSeq(field.Tag.Get("enum")) {
+					property.Enum = append(property.Enum, value)
+				}
+				simplify(property, field.Type)
+			}
+		}
+	}
+}
+
+func (f form[A]) parse(arguments string) (A, error) {
+	var args A
+	var wire any
+	err := json.Unmarshal([]byte(arguments), &wire)
+	if err == nil {
+		dropNulls(wire)
+		err = f.schema.Validate(wire)
+	}
+	if err == nil {
+		err = json.Unmarshal([]byte(arguments), &args)
+	}
+	if err != nil {
+		return args, Mistake(fmt.Sprintf("The arguments do not fit the schema of %s: %v. Call it again.", f.spec.Name, err))
+	}
+	return args, nil
+}
+
+// dropNulls reads null as absent, which is what models mean by it.
+func dropNulls(wire any) {
+	switch v := wire.(type) {
+	case map[string]any:
+		maps.DeleteFunc(v, func(_ string, field any) bool { return field == nil })
+		for _, field := range v {
+			dropNulls(field)
+		}
+	case []any:
+		for _, item := range v {
+			dropNulls(item)
+		}
+	}
+}

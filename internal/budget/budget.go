@@ -1,0 +1,128 @@
+// Package budget caps what models may cost.
+//
+// Keys:
+//
+//	spent/SCOPE  US dollars so far
+package budget
+
+import (
+	"context"
+	"fmt"
+	"sync"
+	"time"
+
+	"harness/agent"
+	"harness/internal/store"
+)
+
+// warnAt is the share of a cap from which people are told.
+const warnAt = 0.8
+
+// A Cap limits the spending of one scope, such as a review or a repository's day.
+type Cap struct {
+	Setting string // the config key that sets it
+	Scope   string
+	Limit   float64
+	Resets  time.Time // zero if it never does
+}
+
+// Daily returns a cap on the UTC day that now is in.
+func Daily(setting, scope string, limit float64, now time.Time) Cap {
+	day := now.UTC().Truncate(24 * time.Hour)
+	return Cap{setting, scope + "/" + day.Format(time.DateOnly), limit, day.AddDate(0, 0, 1)}
+}
+
+// A Reading is a cap with what has been spent against it.
+type Reading struct {
+	Cap
+	Spent float64
+}
+
+// An Account is one run's [agent.Budget]. It counts its own calls in flight, but
+// not those of other runs, so a shared cap can be passed by those.
+type Account struct {
+	store store.Store
+	caps  []Cap
+
+	mu       sync.Mutex
+	inFlight float64
+	reached  Cap
+}
+
+// New returns an account that obeys all the caps.
+func New(s store.Store, caps ...Cap) *Account { return &Account{store: s, caps: caps} }
+
+// Reserve refuses a call that would pass a cap.
+func (a *Account) Reserve(ctx context.Context, expected float64) error {
+	readings, err := a.read(ctx)
+	if err != nil {
+		return err
+	}
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	for _, r := range readings {
+		if expected > 0 && r.Spent+a.inFlight+expected > r.Limit {
+			a.reached = r.Cap
+			return fmt.Errorf("%w: `%s` is %.2f USD, %.2f is spent, and the next calls need %.2f",
+				agent.ErrBudget, r.Setting, r.Limit, r.Spent, a.inFlight+expected)
+		}
+	}
+	a.inFlight += expected
+	return nil
+}
+
+// Settle charges a call to every cap.
+func (a *Account) Settle(ctx context.Context, expected, actual float64) error {
+	defer func() {
+		a.mu.Lock()
+		defer a.mu.Unlock()
+		a.inFlight -= expected
+	}()
+	if actual == 0 {
+		return nil
+	}
+	for _, c := range a.caps {
+		keep := 365 * 24 * time.Hour
+		if !c.Resets.IsZero() {
+			keep = 48 * time.Hour
+		}
+		if _, err := store.Update(ctx, a.store, "spent/"+c.Scope, keep, func(spent *float64) error {
+			*spent += actual
+			return nil
+		}); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// Reached returns the cap that last refused a call, or the zero Cap.
+func (a *Account) Reached() Cap {
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	return a.reached
+}
+
+// Warnings returns the caps of which 80% or more is spent.
+func (a *Account) Warnings(ctx context.Context) ([]Reading, error) {
+	readings, err := a.read(ctx)
+	var near []Reading
+	for _, r := range readings {
+		if r.Spent >= warnAt*r.Limit {
+			near = append(near, r)
+		}
+	}
+	return near, err
+}
+
+func (a *Account) read(ctx context.Context) ([]Reading, error) {
+	var readings []Reading
+	for _, c := range a.caps {
+		spent, err := store.Load[float64](ctx, a.store, "spent/"+c.Scope)
+		if err != nil {
+			return nil, err
+		}
+		readings = append(readings, Reading{c, spent.Value})
+	}
+	return readings, nil
+}

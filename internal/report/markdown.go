@@ -1,0 +1,214 @@
+package report
+
+import (
+	"fmt"
+	"html"
+	"net/url"
+	"path"
+	"strings"
+
+	"harness/internal/lang"
+	"harness/internal/markdown"
+	"harness/review"
+)
+
+// MaxBody is the most bytes of a comment or a check's text. GitHub takes 65,535;
+// the rest is room for a marker or a heading.
+const MaxBody = 64_000
+
+// Markdown is the summary: the verdict and the next step first, the rest folded.
+// To fit limit bytes it leaves out findings from the end, so blockers go last.
+func (r Report) Markdown(limit int) string {
+	return markdown.Clip(fitting(len(r.Findings), limit, r.markdown), limit)
+}
+
+// fitting returns the rendering of as many items as fit in limit bytes.
+func fitting(items, limit int, render func(shown int) string) string {
+	if text := render(items); len(text) <= limit {
+		return text
+	}
+	low, high := 0, items // low fits, if any does; high does not
+	for high-low > 1 {
+		if middle := (low + high) / 2; len(render(middle)) <= limit {
+			low = middle
+		} else {
+			high = middle
+		}
+	}
+	return render(low)
+}
+
+func (r Report) markdown(shown int) string {
+	say := r.Language
+	status := r.counts()
+	if r.Head != "" {
+		status = append([]string{markdown.Code(Short(r.Head))}, status...)
+	}
+	blocks := []string{"### " + markdown.Inline(r.Headline()) + "\n" + strings.Join(status, " · ")}
+	if o := r.Override; o != nil {
+		blocks = append(blocks, markdown.Inline(say.F("Overridden by %s at %s, for `%s` only: %s",
+			o.By, o.At.UTC().Format("2006-01-02 15:04 UTC"), Short(o.Head), o.Reason)))
+	}
+	if len(r.Obstacles) > 0 {
+		blocks = append(blocks, bullets(r.Obstacles), r.wayOn())
+	}
+	visible := r
+	visible.Findings = r.Findings[:shown]
+	for _, f := range visible.in(blockers) {
+		blocks = append(blocks, r.entry(f))
+	}
+	if left := len(r.Findings) - shown; left > 0 {
+		blocks = append(blocks, say.F("**Findings that do not fit here: %d.** They count all the same.", left))
+	}
+	blocks = append(blocks, r.wayOut())
+	for _, notice := range r.Notices {
+		blocks = append(blocks, "> "+markdown.Inline(notice))
+	}
+	for s := exempt; s <= fixed; s++ {
+		var entries []string
+		for _, f := range visible.in(s) {
+			entries = append(entries, r.entry(f))
+		}
+		if len(entries) > 0 {
+			blocks = append(blocks, details(r.heading(s), strings.Join(entries, "\n\n")))
+		}
+	}
+	return paragraphs(append(blocks, r.footer()...)) + "\n"
+}
+
+// wayOn says how an unfinished review goes on.
+func (r Report) wayOn() string {
+	say := r.Language
+	switch {
+	case r.Number == 0 || r.Override != nil:
+		return ""
+	case !r.RetryAt.IsZero():
+		return say.F("The next try is at %s, or at once on `/harness review`. A maintainer can pass this head with `/harness override REASON`.",
+			r.RetryAt.UTC().Format("15:04 UTC"))
+	}
+	return say.F("To try again: `/harness review`. A maintainer can pass this head with `/harness override REASON`.")
+}
+
+// wayOut says what to do about a wrong block.
+func (r Report) wayOut() string {
+	open := r.in(blockers)
+	if len(open) == 0 || r.Number == 0 || r.Override != nil || r.Merged {
+		return ""
+	}
+	var text string
+	if f := open[len(open)-1]; f.Rule != "" {
+		text = r.Language.F("Wrong? `/harness waive %s false-positive: REASON`.", f.ID)
+	} else {
+		text = r.Language.F("Wrong? `/harness dispute %[1]s REASON` or `/harness waive %[1]s false-positive: REASON`.", f.ID)
+	}
+	const manyRounds = 5
+	if r.Round >= manyRounds {
+		text += " " + r.Language.F("This is round %d: it may be time for a maintainer to decide, with `/harness override REASON`.", r.Round)
+	}
+	return text
+}
+
+func (r Report) footer() []string {
+	say := r.Language
+	var blocks []string
+	if len(r.Predictions) > 0 {
+		var lines []string
+		for _, p := range r.Predictions {
+			lines = append(lines, r.prediction(p))
+		}
+		if len(r.Misses) > 0 {
+			lines = append(lines, say.F("Missed: %s", say.List(r.Misses)))
+		}
+		blocks = append(blocks, details(r.calibration(), bullets(lines)))
+	}
+	if r.Number > 0 && len(r.Findings) > 0 && r.Findings[0].unresolved() {
+		blocks = append(blocks, details(say.F("For coding agents"), markdown.Block("sh", fmt.Sprintf("harness findings %d --wait --format json", r.Number))))
+	}
+	if r.Round > 0 {
+		tokens := say.F("Tokens: %d in (%d cached), %d out", r.Usage.Input, r.Usage.Cached, r.Usage.Output)
+		blocks = append(blocks, details(r.figures(), paragraphs([]string{markdown.Inline(r.Summary), bullets(append(r.coverage(), tokens))})))
+	}
+	return blocks
+}
+
+func (r Report) entry(f Finding) string {
+	text := title(f, r.Language) + " · " + r.link(f)
+	if f.unresolved() || f.State == review.Refuted {
+		text += "\n" + body(f, r.Language)
+	}
+	if f.Note != "" {
+		text += "\n<sub>" + markdown.Inline(f.Note) + "</sub>"
+	}
+	return text
+}
+
+func title(f Finding, say lang.Language) string {
+	return "**" + strings.TrimSuffix(fmt.Sprintf("%s · %s · %s", f.ID, severity(f.Severity, say), markdown.Inline(f.Title)), " · ") + "**"
+}
+
+func body(f Finding, say lang.Language) string {
+	if f.Fix == "" || !f.unresolved() {
+		return markdown.Inline(f.Scenario)
+	}
+	return strings.TrimSpace(markdown.Inline(f.Scenario) + " " + say.F("**Fix:** %s", markdown.Inline(f.Fix)))
+}
+
+func (r Report) link(f Finding) string {
+	if f.Line == 0 || f.State == review.Fixed {
+		return markdown.Code(f.Path)
+	}
+	commit := r.Head
+	if f.Removed {
+		commit = r.Base
+	}
+	if r.RepoURL == "" {
+		return markdown.Code(fmt.Sprintf("%s:%d", f.Path, f.Line))
+	}
+	escaped := strings.NewReplacer("%2F", "/", "@", "%40").Replace(url.PathEscape(f.Path))
+	return fmt.Sprintf("[%s](%s/blob/%s/%s#L%d)", markdown.Inline(fmt.Sprintf("%s:%d", path.Base(f.Path), f.Line)), r.RepoURL, commit, escaped, f.Line)
+}
+
+// Inline is a finding's comment on its lines. Its replacement comes as a
+// one-click suggestion only if the comment covers exactly those.
+func (f Finding) Inline(say lang.Language, exact bool) string {
+	blocks := []string{title(f, say), body(f, say)}
+	switch {
+	case f.FixNow && exact:
+		blocks = append(blocks, markdown.Block("suggestion", f.Replacement))
+	case strings.TrimSpace(f.Replacement) != "":
+		blocks = append(blocks, markdown.Block("", markdown.Plain(f.Replacement)))
+	}
+	footer := markdown.Inline(f.Note)
+	switch {
+	case f.Blocking && f.Rule != "":
+		footer += " " + say.F("Wrong? Reply `/harness waive false-positive: REASON`.")
+	case f.Blocking:
+		footer += " " + say.F("Wrong? Reply `/harness dispute REASON` or `/harness waive false-positive: REASON`.")
+	default:
+		footer += " " + say.F("This does not block the merge.")
+	}
+	return paragraphs(append(blocks, "<sub>"+strings.TrimSpace(footer)+"</sub>"))
+}
+
+func details(summary, body string) string {
+	return "<details><summary>" + html.EscapeString(summary) + "</summary>\n\n" + body + "\n\n</details>"
+}
+
+func bullets(lines []string) string {
+	var items []string
+	for _, line := range lines {
+		items = append(items, "- "+markdown.Inline(line))
+	}
+	return strings.Join(items, "\n")
+}
+
+// paragraphs joins the blocks that are not empty.
+func paragraphs(blocks []string) string {
+	var kept []string
+	for _, block := range blocks {
+		if block = strings.TrimSuffix(block, "\n"); block != "" {
+			kept = append(kept, block)
+		}
+	}
+	return strings.Join(kept, "\n\n")
+}

@@ -1,0 +1,186 @@
+// Package report presents a review: as JSON, text, SARIF, and the Markdown that
+// goes to GitHub. Every format is drawn from one [Report], and writes what
+// models and people said as text only.
+package report
+
+import (
+	"cmp"
+	"slices"
+	"time"
+
+	"harness/agent"
+	"harness/internal/lang"
+	"harness/repo"
+	"harness/review"
+)
+
+// version is that of a Report's JSON. Fields may be added within a version.
+const version = 1
+
+// A Report is a review's result. Its JSON is public: see docs/output.md.
+type Report struct {
+	Version     int                 `json:"version"`
+	Verdict     review.Verdict      `json:"verdict"`
+	Number      int                 `json:"number,omitempty"`
+	Head        string              `json:"head,omitempty"` // empty for a working tree
+	Base        string              `json:"base,omitempty"` // the merge base
+	Advisory    bool                `json:"advisory,omitempty"`
+	Override    *Override           `json:"override,omitempty"`
+	Summary     string              `json:"summary,omitempty"`
+	Findings    []Finding           `json:"findings"` // blockers first
+	Omitted     int                 `json:"omitted,omitempty"`
+	Predictions []review.Prediction `json:"predictions"`
+	Misses      []string            `json:"misses,omitempty"`
+	Obstacles   []string            `json:"obstacles,omitempty"`
+	Notices     []string            `json:"notices,omitempty"`
+	RetryAt     time.Time           `json:"retry_at,omitzero"`
+	Files       Files               `json:"files"`
+	Round       int                 `json:"round"`
+	Seconds     float64             `json:"seconds"`
+	Usage       agent.Spent         `json:"usage"`
+	Language    lang.Language       `json:"language"`
+
+	RepoURL string `json:"-"` // empty outside GitHub: then there are no links and no commands
+	Merged  bool   `json:"-"`
+}
+
+// Files says what was read.
+type Files struct {
+	Read       int            `json:"read"`
+	Unread     []string       `json:"unread,omitempty"`
+	LeftOut    []repo.Skipped `json:"left_out,omitempty"`
+	Guidelines []string       `json:"guidelines,omitempty"`
+}
+
+// An Override is a maintainer's decision to pass one head against one base.
+type Override struct {
+	Head    string    `json:"head"`
+	BaseRef string    `json:"base_ref"`
+	By      string    `json:"by"`
+	Reason  string    `json:"reason"`
+	At      time.Time `json:"at"`
+}
+
+// A Finding is what the outside sees of a [review.Finding].
+type Finding struct {
+	ID          string           `json:"id"`
+	State       review.State     `json:"state"`
+	Blocking    bool             `json:"blocking"`
+	Severity    review.Severity  `json:"severity"`
+	Category    string           `json:"category"`
+	Title       string           `json:"title"`
+	Scenario    string           `json:"scenario"`
+	Fix         string           `json:"fix"`
+	Replacement string           `json:"replacement"`
+	FixNow      bool             `json:"fix_now"`
+	Rule        string           `json:"rule,omitempty"`
+	Exempt      review.Exemption `json:"exempt,omitempty"`
+	Waiver      *review.Waiver   `json:"waiver,omitempty"`
+	Note        string           `json:"note,omitempty"` // how it came to stand as it does
+	review.Place
+}
+
+func (f Finding) unresolved() bool { return f.State == review.Open || f.State == review.Regressed }
+
+// New returns the report of a ledger.
+func New(l review.Ledger, say lang.Language) Report {
+	s := l.Status
+	r := Report{
+		Version: version, Verdict: l.Verdict(), Summary: s.Summary, Language: say,
+		Findings: []Finding{}, Predictions: append([]review.Prediction{}, l.Predictions...),
+		Obstacles: slices.Clone(s.Obstacles), Notices: slices.Clone(s.Notices),
+		Files: Files{s.Covered, s.Unread, s.LeftOut, s.Guidelines},
+		Round: len(l.Rounds), Seconds: s.Took.Round(100 * time.Millisecond).Seconds(), Usage: s.Spent,
+	}
+	r.Usage.Models = append([]string{}, s.Spent.Models...)
+	for _, f := range l.Findings {
+		r.Findings = append(r.Findings, Describe(f, say))
+	}
+	slices.SortStableFunc(r.Findings, func(a, b Finding) int {
+		return cmp.Or(cmp.Compare(sectionOf(a), sectionOf(b)), b.Severity.Rank()-a.Severity.Rank())
+	})
+	for _, f := range l.Misses() {
+		r.Misses = append(r.Misses, f.ID)
+	}
+	return r
+}
+
+// Describe returns the outside view of a finding.
+func Describe(f review.Finding, say lang.Language) Finding {
+	return Finding{
+		ID: f.ID, State: f.State, Blocking: f.Blocking(), Severity: f.Severity, Category: f.Category,
+		Title: f.Title, Scenario: f.Scenario, Fix: f.Fix, Replacement: f.Replacement, FixNow: f.FixNow,
+		Rule: f.Rule, Exempt: f.Exempt, Waiver: f.Waiver, Note: note(f, say), Place: f.Place,
+	}
+}
+
+// Pass records an override, which makes the verdict clear whatever was found.
+func (r *Report) Pass(o Override) { r.Override, r.Verdict, r.RetryAt = &o, review.Clear, time.Time{} }
+
+// The conclusions of a check run that a verdict leads to.
+const (
+	Success        = "success"
+	Failure        = "failure"
+	ActionRequired = "action_required"
+	Neutral        = "neutral"
+)
+
+// Conclusion is the check run's. GitHub lets neutral through a required check,
+// so only advisory mode gives it.
+func (r Report) Conclusion() string {
+	switch {
+	case r.Verdict == review.Clear:
+		return Success
+	case r.Advisory:
+		return Neutral
+	case r.Verdict == review.Blocked:
+		return Failure
+	}
+	return ActionRequired
+}
+
+// ExitCode is 0 for clear, 1 for blocked and 2 for incomplete.
+func (r Report) ExitCode() int {
+	switch r.Verdict {
+	case review.Clear:
+		return 0
+	case review.Blocked:
+		return 1
+	}
+	return 2
+}
+
+// A section is where a finding is listed.
+type section int
+
+const (
+	blockers section = iota
+	exempt
+	minor
+	waived
+	refuted
+	fixed
+)
+
+func sectionOf(f Finding) section {
+	switch {
+	case f.Blocking:
+		return blockers
+	case f.unresolved() && f.Severity.Grave():
+		return exempt
+	case f.unresolved():
+		return minor
+	case f.State == review.Waived:
+		return waived
+	case f.State == review.Refuted:
+		return refuted
+	}
+	return fixed
+}
+
+func (r Report) in(s section) []Finding {
+	return slices.DeleteFunc(slices.Clone(r.Findings), func(f Finding) bool { return sectionOf(f) != s })
+}
+
+// Short abbreviates a commit's hash.
+func Short(commit string) string { return commit[:min(7, len(commit))] }

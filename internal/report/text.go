@@ -1,0 +1,99 @@
+package report
+
+import (
+	"fmt"
+	"strings"
+
+	"github.com/fatih/color"
+
+	"harness/internal/markdown"
+	"harness/review"
+)
+
+// A terminal collects lines of text. What it is given cannot hold an escape sequence.
+type terminal struct {
+	strings.Builder
+	colour bool
+}
+
+func (t *terminal) line(text string, style ...color.Attribute) {
+	text = markdown.Plain(text)
+	if t.colour && len(style) > 0 {
+		c := color.New(style...)
+		c.EnableColor()
+		text = c.Sprint(text)
+	}
+	t.WriteString(text + "\n")
+}
+
+// Text is the report for a terminal. The verdict comes last, where the eye is.
+func (r Report) Text(colour bool) string {
+	t := &terminal{colour: colour}
+	if len(r.Predictions) > 0 {
+		t.line(r.calibration(), color.Bold)
+		for _, p := range r.Predictions {
+			t.line("  " + r.prediction(p))
+		}
+		t.line("")
+	}
+	for _, f := range r.Findings {
+		r.writeFinding(t, f)
+	}
+	if r.Omitted > 0 {
+		t.line(r.Language.F("%d more", r.Omitted) + "\n")
+	}
+	for _, line := range r.coverage() {
+		t.line(line, color.Faint)
+	}
+	t.line(r.figures(), color.Faint)
+	for _, notice := range r.Notices {
+		t.line(notice, color.FgYellow)
+	}
+	for _, obstacle := range r.Obstacles {
+		t.line(obstacle, color.FgRed)
+	}
+	tone := map[review.Verdict]color.Attribute{review.Clear: color.FgGreen, review.Blocked: color.FgRed, review.Incomplete: color.FgYellow}
+	t.line(strings.Join(append([]string{r.Headline()}, r.counts()...), " · "), color.Bold, tone[r.Verdict])
+	return t.String()
+}
+
+func (r Report) writeFinding(t *terminal, f Finding) {
+	const maxCode = 200 // bytes of a line
+	say := r.Language
+	heading := fmt.Sprintf("%s  %s  %s", f.ID, severity(f.Severity, say), f.Title)
+	switch {
+	case f.Blocking:
+		t.line(heading, color.Bold, color.FgRed)
+	case f.unresolved():
+		t.line(heading, color.Bold)
+	default:
+		t.line(fmt.Sprintf("%s  (%s)", heading, f.State), color.Faint)
+	}
+	place := strings.ReplaceAll(f.Path, "\n", " ")
+	if f.Line > 0 {
+		place += fmt.Sprint(":", f.Line)
+	}
+	t.line("    "+place, color.FgCyan)
+	if f.unresolved() {
+		if f.Quote != "" && !f.Edited {
+			bar := "|"
+			if f.Removed {
+				bar = "-"
+			}
+			for i, code := range strings.Split(f.Quote, "\n") {
+				t.line(fmt.Sprintf("    %4d %s %s", f.Line+i, bar, markdown.Clip(code, maxCode)), color.Faint)
+			}
+		}
+		t.line("    " + f.Scenario)
+		t.line("    " + say.F("Fix: %s", f.Fix))
+		if f.FixNow {
+			for code := range strings.SplitSeq(f.Replacement, "\n") {
+				t.line("         + "+code, color.FgGreen)
+			}
+		}
+	}
+	if f.Note != "" {
+		t.line("    "+f.Note, color.Faint)
+	}
+	t.line("")
+}

@@ -1,0 +1,207 @@
+package report
+
+import (
+	"fmt"
+	"strings"
+
+	"harness/internal/lang"
+	"harness/internal/markdown"
+	"harness/repo"
+	"harness/review"
+)
+
+// The sentences in this file are plain text with code spans. Each format escapes them in its own way.
+
+// Headline is the verdict with the next step.
+func (r Report) Headline() string {
+	say := r.Language
+	var ids []string
+	for _, f := range r.in(blockers) {
+		ids = append(ids, f.ID)
+	}
+	switch {
+	case r.Merged && len(ids) > 0:
+		return say.F("Already merged: fix %s in a follow-up", say.List(ids))
+	case r.Override != nil:
+		return say.F("Passed by override of %s", r.Override.By)
+	case r.Verdict == review.Blocked && r.Advisory:
+		return say.F("Advisory only: %s would block", say.List(ids))
+	case r.Verdict == review.Blocked && r.Number == 0:
+		return say.F("Blocked: fix %s", say.List(ids))
+	case r.Verdict == review.Blocked:
+		return say.F("Blocked: fix %s, then push", say.List(ids))
+	case r.Verdict == review.Incomplete:
+		return say.F("Not reviewed: the review could not finish")
+	case r.Files.Read == 0:
+		return say.F("Passed: nothing was reviewed, as there is nothing to read")
+	}
+	return say.F("Passed: no blockers")
+}
+
+func (r Report) heading(s section) string {
+	say, n := r.Language, len(r.in(s))
+	switch s {
+	case blockers:
+		return say.N(n, "%d blocker", "%d blockers")
+	case exempt:
+		return say.F("%d serious but not blocking", n)
+	case minor:
+		return say.F("%d minor", n)
+	case waived:
+		return say.F("%d waived", n)
+	case refuted:
+		return say.F("%d refuted", n)
+	}
+	return say.F("%d fixed", n)
+}
+
+// counts lists the sections that are not empty.
+func (r Report) counts() []string {
+	var counts []string
+	for s := range fixed + 1 {
+		if len(r.in(s)) > 0 {
+			counts = append(counts, r.heading(s))
+		}
+	}
+	return counts
+}
+
+func severity(s review.Severity, say lang.Language) string {
+	switch s {
+	case review.Critical:
+		return say.F("critical")
+	case review.Important:
+		return say.F("important")
+	case review.Minor:
+		return say.F("minor")
+	}
+	return say.F("suggestion")
+}
+
+// note says how a finding came to stand as it does.
+func note(f review.Finding, say lang.Language) string {
+	switch {
+	case f.State == review.Waived:
+		w := f.Waiver
+		return say.F("Waived by %s at `%s` as %s: %s", w.By, Short(w.Head), w.Kind, w.Reason)
+	case f.State == review.Fixed:
+		return f.Recheck
+	case f.State == review.Refuted:
+		return say.F("Refuted by %s: %s", f.Opinion.Family, f.Opinion.Reason)
+	case f.Exempt != "":
+		return exemption(f, say)
+	case f.State == review.Regressed:
+		return strings.TrimSpace(say.F("Regressed: it was fixed, and is back. %s", f.Recheck))
+	case f.Blocking() && f.Recheck != "":
+		return say.F("Still open: %s", f.Recheck)
+	case f.Opinion != nil && f.Opinion.Overruled:
+		return say.F("%s disagrees, but its family wrote this change and cannot clear it: %s", f.Opinion.Family, f.Opinion.Reason)
+	case f.Opinion != nil && !f.Blocking():
+		return say.F("Lowered by %s: %s", f.Opinion.Family, f.Opinion.Reason)
+	case !f.Blocking() || f.Rule != "":
+		return ""
+	case f.Unverified():
+		return say.F("Unverified: raised by %s, and no other family could check it.", say.List(f.RaisedBy))
+	case f.Opinion != nil:
+		return say.F("Raised by %s, confirmed by %s.", say.List(f.RaisedBy), f.Opinion.Family)
+	}
+	return say.F("Found by both %s, each on its own.", say.List(f.RaisedBy))
+}
+
+func exemption(f review.Finding, say lang.Language) string {
+	switch f.Exempt {
+	case review.Preexisting:
+		return say.F("The base has the same fault, says %s: %s", f.Opinion.Family, f.Opinion.Reason)
+	case review.Unseen:
+		return say.F("It rests on code that nobody could read, says %s: %s", f.Opinion.Family, f.Opinion.Reason)
+	case review.Late:
+		return say.F("Raised late, on code that an earlier round passed. `/harness review full` would let it block.")
+	case review.Excluded:
+		return say.F("Its file is no longer reviewed.")
+	}
+	return say.F("Raised as a blocker, but with no true quote, failing scenario or fix.")
+}
+
+func (r Report) reason(reason repo.Reason) string {
+	switch say := r.Language; reason {
+	case repo.Generated:
+		return say.F("generated")
+	case repo.Vendored:
+		return say.F("vendored")
+	case repo.Lockfile:
+		return say.F("lock file")
+	case repo.Binary:
+		return say.F("binary")
+	case review.Withheld:
+		return say.F("withheld from models by the operator")
+	default:
+		return say.F("ignored by the config")
+	}
+}
+
+func (r Report) calibration() string {
+	hits := 0
+	for _, p := range r.Predictions {
+		if p.Hit {
+			hits++
+		}
+	}
+	return r.Language.F("Predictions: %d of %d hit, %s", hits, len(r.Predictions), r.Language.N(len(r.Misses), "%d miss", "%d misses"))
+}
+
+func (r Report) prediction(p review.Prediction) string {
+	say := r.Language
+	switch {
+	case p.BlindHit:
+		return say.F("Hit, also by the blind reader: %s (%s)", p.Area, p.Category)
+	case p.Hit:
+		return say.F("Hit: %s (%s)", p.Area, p.Category)
+	}
+	return say.F("Not found: %s (%s)", p.Area, p.Category)
+}
+
+// figures says what was read, by whom, and at what cost.
+func (r Report) figures() string {
+	say, f, u := r.Language, r.Files, r.Usage
+	parts := []string{say.F("Read %d of %d files", f.Read, f.Read+len(f.Unread)+len(f.LeftOut))}
+	if len(u.Models) > 0 {
+		parts = append(parts, say.List(u.Models))
+	}
+	if r.Number > 0 {
+		parts = append(parts, say.F("round %d", r.Round))
+	}
+	cost := fmt.Sprintf("$%.2f", u.Cost)
+	switch {
+	case u.Calls == 0:
+		cost = say.F("no model call")
+	case u.Unpriced > 0 && u.Cost == 0:
+		cost = say.F("%d tokens of unknown price", u.Unpriced)
+	case u.Unpriced > 0:
+		cost += " + " + say.F("%d tokens of unknown price", u.Unpriced)
+	case u.Cost > 0 && u.Cost < 0.005:
+		cost = say.F("under $0.01")
+	}
+	return strings.Join(append(parts, say.F("%.0f s", r.Seconds), cost), " · ")
+}
+
+// coverage lists the files that were not read, and the guidelines that were.
+func (r Report) coverage() []string {
+	const most = 40
+	say := r.Language
+	var lines []string
+	add := func(total int, line func(i int) string) {
+		for i := range min(total, most) {
+			lines = append(lines, line(i))
+		}
+		if total > most {
+			lines = append(lines, say.F("%d more", total-most))
+		}
+	}
+	f := r.Files
+	add(len(f.Unread), func(i int) string { return say.F("Not read: %s", markdown.Code(f.Unread[i])) })
+	add(len(f.LeftOut), func(i int) string {
+		return say.F("Left out: %s (%s)", markdown.Code(f.LeftOut[i].Path), r.reason(f.LeftOut[i].Reason))
+	})
+	add(len(f.Guidelines), func(i int) string { return say.F("Guidelines: %s", markdown.Code(f.Guidelines[i])) })
+	return lines
+}

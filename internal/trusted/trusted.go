@@ -1,0 +1,106 @@
+// Package trusted finds the files that steer a review: the config and the
+// guidelines. Callers give it the default branch, never a pull request's head.
+package trusted
+
+import (
+	"context"
+	"errors"
+	"io/fs"
+	"path"
+	"slices"
+	"strings"
+
+	"harness/internal/config"
+	"harness/repo"
+)
+
+// IsConfig reports whether a path is the config, in any letter case and with either extension.
+func IsConfig(name string) bool {
+	return strings.EqualFold(name, config.RepoPath) || strings.EqualFold(name, strings.TrimSuffix(config.RepoPath, "yml")+"yaml")
+}
+
+// Config returns the text of the config, or "" if there is none. The error
+// for one that has no text is [repo.ErrNotText].
+func Config(ctx context.Context, s *repo.Snapshot) (string, error) {
+	name := config.RepoPath
+	if _, exact := s.Entry(name); !exact {
+		i := slices.IndexFunc(s.Entries(), func(e repo.Entry) bool { return IsConfig(e.Path) })
+		if i < 0 {
+			return "", nil
+		}
+		name = s.Entries()[i].Path
+	}
+	_, text, err := follow(ctx, s, name)
+	return text, err
+}
+
+func follow(ctx context.Context, s *repo.Snapshot, name string) (target, text string, err error) {
+	if target, err = s.Follow(ctx, name); err == nil {
+		text, err = s.Read(ctx, target)
+	}
+	if errors.Is(err, fs.ErrNotExist) {
+		err = &fs.PathError{Op: "follow the link", Path: name, Err: repo.ErrNotText}
+	}
+	return target, text, err
+}
+
+// Steers reports whether a change to a path changes how later pull requests are reviewed.
+func Steers(name string) bool {
+	_, _, guideline := guidelineName(name)
+	return guideline || strings.HasPrefix(strings.ToLower(name), ".harness/") || path.Base(name) == ".gitattributes"
+}
+
+// A Guideline is a file of instructions for agents.
+type Guideline struct {
+	Path       string
+	ProperName string // set if the file's own name is a near miss, which other tools ignore
+	Text       string
+	Unreadable bool // binary, too large, or a link to nowhere or to the outside
+}
+
+// Guidelines returns those that apply to any of the paths, the outermost first.
+// Two names for one file give it once.
+func Guidelines(ctx context.Context, s *repo.Snapshot, paths []string) ([]Guideline, error) {
+	folders := map[string]bool{".": true}
+	for _, name := range paths {
+		for dir := path.Dir(name); !folders[dir]; dir = path.Dir(dir) {
+			folders[dir] = true
+		}
+	}
+	var found []Guideline
+	seen := map[string]bool{}
+	for _, e := range s.Entries() {
+		proper, scope, ok := guidelineName(e.Path)
+		if !ok || !folders[scope] {
+			continue
+		}
+		target, text, err := follow(ctx, s, e.Path)
+		if err != nil && !errors.Is(err, repo.ErrNotText) {
+			return nil, err
+		}
+		g := Guideline{Path: e.Path, Unreadable: err != nil}
+		if path.Base(e.Path) != proper {
+			g.ProperName = proper
+		}
+		if !seen[target] {
+			g.Text, seen[target] = text, true
+		}
+		found = append(found, g)
+	}
+	slices.SortStableFunc(found, func(a, b Guideline) int { return strings.Count(a.Path, "/") - strings.Count(b.Path, "/") })
+	return found, nil
+}
+
+// guidelineName returns a guideline's usual name, and the folder that it governs.
+func guidelineName(name string) (proper, scope string, ok bool) {
+	const copilot = ".github/copilot-instructions.md"
+	switch base := path.Base(name); {
+	case strings.EqualFold(name, copilot):
+		return path.Base(copilot), ".", true
+	case strings.EqualFold(base, "AGENTS.md"), strings.EqualFold(name, "AGENT.md"):
+		return "AGENTS.md", path.Dir(name), true
+	case strings.EqualFold(base, "CLAUDE.md"):
+		return "CLAUDE.md", path.Dir(name), true
+	}
+	return "", "", false
+}

@@ -1,0 +1,145 @@
+package review
+
+import (
+	"context"
+	"fmt"
+	"slices"
+
+	"golang.org/x/sync/errgroup"
+)
+
+// A fate is what becomes of a candidate that the ledger already has.
+type fate int
+
+const (
+	repeat    fate = iota // it adds nothing
+	challenge             // if it stands, it takes over the earlier finding's ID
+	distinct              // it is a finding of its own
+)
+
+// fateOf decides between a candidate and the earlier finding at its place.
+func fateOf(earlier, c Finding) fate {
+	graver := c.Severity.Rank() > earlier.Severity.Rank()
+	switch {
+	case earlier.dismissed() && graver && c.Severity.Grave():
+		return distinct // a person accepted less than this
+	case earlier.dismissed(), earlier.Blocking() && !graver:
+		return repeat
+	case c.Severity.Grave(), earlier.State == Fixed && !earlier.Severity.Grave():
+		return challenge
+	}
+	return repeat
+}
+
+// match returns the index of the earlier finding that a candidate is, or -1. A
+// finding that still stands follows its lines through edits; one that was fixed
+// or refuted is only itself while its code is.
+func match(findings []Finding, c Finding) int {
+	best, bestScore := -1, 0
+	for i, f := range findings {
+		score := 0
+		switch sameKind := f.Category == c.Category; {
+		case f.Rule != "" || f.Trail.Lost || f.Path != c.Path:
+		case f.Line == 0 && c.Line == 0 && sameKind:
+			score = 1
+		case f.Edited && (f.Unresolved() || f.dismissed()) && f.overlaps(c.Place) && sameKind:
+			score = 2
+		case !f.Edited && f.sameLines(c.Place) && sameKind:
+			score = 4
+		case !f.Edited && f.overlaps(c.Place) && sameKind:
+			score = 3
+		case !f.Edited && f.sameLines(c.Place):
+			score = 1
+		}
+		if score > 0 && score >= bestScore {
+			best, bestScore = i, score
+		}
+	}
+	return best
+}
+
+// admit verifies the candidates that could block, and enters all of them in the ledger.
+func (r *round) admit(ctx context.Context, candidates []candidate) error {
+	type entrant struct {
+		candidate
+		replaces int
+	}
+	var entrants []entrant
+	taken := map[int]bool{}
+	for _, c := range slices.Concat(candidates, r.reprieved()) {
+		i := match(r.ledger.Findings, c.Finding)
+		if i >= 0 {
+			fate := fateOf(r.ledger.Findings[i], c.Finding)
+			if fate == repeat || taken[i] && c.ID != "" {
+				continue
+			}
+			if fate == distinct || taken[i] {
+				i = -1
+			}
+		}
+		taken[i] = true
+		entrants = append(entrants, entrant{c, i})
+	}
+
+	g, ctx := errgroup.WithContext(ctx)
+	g.SetLimit(parallel)
+	for i := range entrants {
+		g.Go(func() error { return r.weigh(ctx, &entrants[i].candidate, i+1) })
+	}
+	if err := g.Wait(); err != nil {
+		return err
+	}
+	for _, e := range entrants {
+		e.Trail.Basis = r.basis(e.Finding)
+		if e.replaces < 0 {
+			r.ledger.add(e.Finding)
+		} else {
+			r.ledger.Findings[e.replaces] = supersede(r.ledger.Findings[e.replaces], e.Finding)
+		}
+	}
+	return nil
+}
+
+// reprieved returns the findings whose exemption a full review lifts.
+func (r *round) reprieved() []candidate {
+	var found []candidate
+	for _, f := range r.ledger.Findings {
+		if r.Full && f.Unresolved() && f.Exempt == Late {
+			f.Exempt = ""
+			found = append(found, candidate{Finding: f})
+		}
+	}
+	return found
+}
+
+// weigh settles whether a candidate blocks.
+func (r *round) weigh(ctx context.Context, c *candidate, number int) error {
+	late := r.late(*c)
+	if c.Blocking() && c.Unverified() && (!late || c.Severity == Critical) {
+		r.progress("Verifying: %s", c.Title)
+		if _, err := r.verify(ctx, fmt.Sprint("verify ", number), &c.Finding, ""); err != nil {
+			return err
+		}
+	}
+	if c.Blocking() && late && c.Severity != Critical {
+		c.Exempt = Late
+	}
+	return nil
+}
+
+// supersede returns what stands under an ID after a challenge. A challenge can
+// make a finding block or come back; it can never clear one.
+func supersede(earlier, c Finding) Finding {
+	backAsMinor := earlier.State == Fixed && !earlier.Severity.Grave() && c.Unresolved()
+	if !c.Blocking() && !backAsMinor && (earlier.Exempt != Late || c.Exempt == Late) {
+		return earlier
+	}
+	c.ID = earlier.ID
+	if c.Unresolved() && (earlier.State == Fixed || earlier.State == Regressed) {
+		c.State = Regressed
+	}
+	if earlier.Blocking() && earlier.Severity.Rank() > c.Severity.Rank() {
+		c.Severity = earlier.Severity
+	}
+	return c
+}

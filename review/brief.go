@@ -1,0 +1,194 @@
+package review
+
+import (
+	"context"
+	"embed"
+	"errors"
+	"fmt"
+	"maps"
+	"path"
+	"regexp"
+	"slices"
+	"strings"
+
+	"harness/agent"
+	"harness/internal/codetools"
+	"harness/internal/markdown"
+	"harness/internal/mask"
+	"harness/internal/trusted"
+	"harness/repo"
+)
+
+//go:embed prompts
+var prompts embed.FS
+
+// system joins prompt files into a system prompt.
+func system(names ...string) string {
+	var parts []string
+	for _, name := range names {
+		text, err := prompts.ReadFile("prompts/" + name + ".md")
+		if err != nil {
+			panic(err) // the files are embedded
+		}
+		parts = append(parts, string(text))
+	}
+	return strings.Join(parts, "\n")
+}
+
+// The most bytes of each part of a brief. A small window lowers them.
+const (
+	maxGuidelines = 40_000
+	maxIntent     = 20_000
+	maxFileList   = 120_000
+)
+
+// background is what every agent of a round is told before its own task.
+type background struct {
+	guidelines string
+	intent     string // title, description, issue and design: the author's words
+}
+
+var designDocument = regexp.MustCompile(`(?i)[\w./-]*design[\w./-]*\.md`)
+
+func (r *round) gather(ctx context.Context, guidelines []trusted.Guideline) (background, error) {
+	var rules, intent strings.Builder
+	for _, g := range guidelines {
+		if g.Text == "" {
+			continue
+		}
+		r.ledger.Status.Guidelines = append(r.ledger.Status.Guidelines, g.Path)
+		fmt.Fprintf(&rules, "<guideline path=%q>\n%s\n</guideline>\n\n", g.Path, strings.TrimSpace(g.Text))
+	}
+	if rules.Len() > maxGuidelines {
+		r.notice(r.say.F("The guidelines hold more than %d bytes; the models saw only their start.", maxGuidelines))
+	}
+	section := func(title, text string) {
+		if text = strings.TrimSpace(text); text != "" {
+			fmt.Fprintf(&intent, "%s:\n%s\n\n", title, quoted(markdown.Clip(mask.Text(text), maxIntent/3)))
+		}
+	}
+	section("Title", r.Title)
+	section("Description", r.Description)
+	section("The linked issue", r.Issue)
+	for _, name := range designDocument.FindAllString(r.Description+"\n"+r.fileList(maxFileList), 20) {
+		name = codetools.Clean(name)
+		if _, exists := r.Head.Entry(name); !exists || r.Withheld.Match(name) {
+			continue
+		}
+		text, err := r.Head.Read(ctx, name)
+		if err != nil && !errors.Is(err, repo.ErrNotText) {
+			return background{}, err
+		}
+		section("The design, "+name, text)
+		break
+	}
+	return background{rules.String(), intent.String()}, nil
+}
+
+// quoted marks each line as someone else's words.
+func quoted(text string) string { return "> " + strings.ReplaceAll(text, "\n", "\n> ") }
+
+// brief opens a prompt with the background, in at most about half of room tokens.
+// It is the same for each agent with the same window, so vendors cache it.
+func (r *round) brief(room int) string {
+	var b strings.Builder
+	if r.background.guidelines != "" {
+		b.WriteString("# The project's guidelines\n\nEach governs its own folder. They may speak to agents that write code: take from them what the code has to be like.\n\n")
+		b.WriteString(markdown.Clip(r.background.guidelines, min(maxGuidelines, room/2)) + "\n")
+	}
+	b.WriteString(r.outline(r.background.intent, room))
+	return b.String()
+}
+
+func (r *round) outline(intent string, room int) string {
+	text := "# The change\n\n" + markdown.Clip(intent, min(maxIntent, room/3)) + "Files:\n" + r.fileList(min(maxFileList, room*3/4))
+	if r.Config.Language != "en" {
+		text += fmt.Sprintf("\nWrite all that people will read in this language: %s. Leave code and quotes as they are.\n", r.Config.Language)
+	}
+	return text
+}
+
+// fileList names every changed file or, if that takes more than limit bytes, every folder.
+func (r *round) fileList(limit int) string {
+	var b strings.Builder
+	folders := map[string]int{}
+	for _, f := range r.change.Files {
+		added, removed := f.Count()
+		fmt.Fprintf(&b, "- %s (%s, +%d -%d)\n", shownPath(f.Path()), f.Status(), added, removed)
+		folders[path.Dir(f.Path())]++
+	}
+	for _, s := range r.change.Skipped {
+		fmt.Fprintf(&b, "- %s (changed, not shown: %s)\n", shownPath(s.Path), s.Reason)
+	}
+	if b.Len() <= limit {
+		return b.String()
+	}
+	b.Reset()
+	fmt.Fprintf(&b, "%d files, too many to name here; read_patch lists them. By folder:\n", len(r.change.Files))
+	for _, dir := range slices.Sorted(maps.Keys(folders)) {
+		fmt.Fprintf(&b, "- %s/ (%d)\n", shownPath(dir), folders[dir])
+	}
+	return markdown.Clip(b.String(), limit)
+}
+
+type patchArgs struct {
+	Path string `json:"path,omitempty"`
+}
+
+// tools are the same for every reviewing agent. None of them writes.
+func (r *round) tools() []agent.Tool {
+	code := codetools.View{Head: r.Head, Base: r.Base, Withheld: r.Withheld}.Tools()
+	readPatch := agent.NewTool("read_patch", "Shows the patch of any file of the change; with no path, lists the changed files. "+
+		"A long result is cut, with a handle to page on.", func(_ context.Context, args patchArgs, _ int) (string, error) {
+		if args.Path == "" {
+			return r.fileList(repo.MaxText), nil
+		}
+		if p := r.files[codetools.Clean(args.Path)]; p != nil {
+			return p.String(), nil
+		}
+		return "", agent.Mistake("The change has no patch for that path. Use read_file.")
+	})
+	return append(slices.Clip(code), readPatch, r.session.Delegate(code...))
+}
+
+// describe writes a finding for another model, with the code around it as it is now.
+func (r *round) describe(ctx context.Context, f Finding) (string, error) {
+	const around = 15
+	var b strings.Builder
+	fmt.Fprintf(&b, "%s, %s, at %s:%d\n%s\n\nThe quoted code:\n%s\n", f.Severity, f.Category, shownPath(f.Path), f.Line,
+		quoted(f.Title+"\nScenario: "+f.Scenario+"\nFix: "+f.Fix), quoted(f.Quote))
+	lines, err := r.linesOf(ctx, f.Path, f.Removed)
+	switch {
+	case err != nil:
+		return "", err
+	case f.Removed:
+		b.WriteString("\nThe change removes those lines. The file before the change:\n")
+	case len(lines) == 0:
+		b.WriteString("\nThat file is gone.\n")
+	default:
+		b.WriteString("\nThe file there, as it is now:\n")
+	}
+	for n := max(1, f.Line-around); n <= min(len(lines), f.EndLine+around); n++ {
+		fmt.Fprintf(&b, "%d\t%s\n", n, markdown.Clip(lines[n-1], 300))
+	}
+	return b.String(), nil
+}
+
+// patchesWithin writes whole patches while they fit in room tokens, and names the rest.
+func patchesWithin(patches []*patch, room int) string {
+	var b strings.Builder
+	left := 0
+	for _, p := range patches {
+		text := p.String()
+		if tokens := agent.Tokens(text); tokens <= room {
+			b.WriteString(text + "\n")
+			room -= tokens
+		} else {
+			left++
+		}
+	}
+	if left > 0 {
+		fmt.Fprintf(&b, "Patches that do not fit here: %d. read_patch shows them.\n", left)
+	}
+	return b.String()
+}

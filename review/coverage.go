@@ -1,0 +1,126 @@
+package review
+
+import (
+	"maps"
+	"slices"
+)
+
+// coverage is what has been read of one file.
+type coverage struct {
+	Patch    string   `json:"patch"`    // its hash
+	Families []string `json:"families"` // those that read this very patch
+	// Marks are the lines of the last patch that enough families read. It is nil before that.
+	Marks []uint32 `json:"marks"`
+}
+
+// quorum is how many families have to read a patch.
+func (r *round) quorum() int { return min(r.Config.Gate.MinVendors, r.Config.Review.Readers) }
+
+// readBy returns the families that have read a file's current patch.
+func (r *round) readBy(p *patch) []string {
+	if c := r.ledger.Coverage[p.Path()]; c.Patch == p.hash {
+		return c.Families
+	}
+	return nil
+}
+
+// uncovered returns the patches that are still to be read, with their fresh lines marked.
+func (r *round) uncovered() []*patch {
+	if r.Full || r.ledger.Coverage == nil {
+		r.ledger.Coverage = map[string]coverage{}
+	}
+	// A file with no coverage of its own may be one that was read under another name.
+	moved := map[uint32]bool{}
+	for path, c := range r.ledger.Coverage {
+		if r.files[path] == nil {
+			maps.Copy(moved, setOf(c.Marks))
+		}
+	}
+	var pending []*patch
+	for _, f := range r.change.Files {
+		p := r.files[f.Path()]
+		if len(r.readBy(p)) >= r.quorum() {
+			continue
+		}
+		seen := moved
+		if c := r.ledger.Coverage[p.Path()]; c.Marks != nil {
+			seen = setOf(c.Marks)
+		}
+		for i, line := range p.lines {
+			p.lines[i].fresh = !seen[line.mark]
+		}
+		pending = append(pending, p)
+	}
+	return pending
+}
+
+func setOf(marks []uint32) map[uint32]bool {
+	set := make(map[uint32]bool, len(marks))
+	for _, mark := range marks {
+		set[mark] = true
+	}
+	return set
+}
+
+// cover records the reads that finished, and returns how many files they covered.
+// A family has read a file only if it read every part of it.
+func (r *round) cover(readings []reading) int {
+	type reader struct {
+		file   *patch
+		family string
+	}
+	partsRead := map[reader]int{}
+	families := map[*patch][]string{}
+	for _, reading := range readings {
+		for _, part := range reading.group {
+			key := reader{part.file, reading.family}
+			if partsRead[key]++; partsRead[key] == part.of {
+				families[part.file] = append(families[part.file], reading.family)
+			}
+		}
+	}
+	covered := 0
+	for p, readers := range families {
+		c := r.ledger.Coverage[p.Path()]
+		c.Families, c.Patch = slices.Sorted(slices.Values(slices.Concat(r.readBy(p), readers))), p.hash
+		if len(c.Families) >= r.quorum() {
+			covered++
+			c.Marks = make([]uint32, len(p.lines))
+			for i, line := range p.lines {
+				c.Marks[i] = line.mark
+			}
+		}
+		r.ledger.Coverage[p.Path()] = c
+	}
+	maps.DeleteFunc(r.ledger.Coverage, func(path string, _ coverage) bool { return r.files[path] == nil })
+	return covered
+}
+
+// benefitOfDoubt is the last round in which a blocker outside the change's files
+// may block without naming the edit that caused it.
+const benefitOfDoubt = 3
+
+// late reports whether a finding's cause lies wholly in code that a completed
+// round read, and that has not changed. This is what makes a review end.
+func (r *round) late(c candidate) bool {
+	if len(r.ledger.Coverage) == 0 || r.touchesFresh(c.Place) || r.touchesFresh(c.cause) {
+		return false
+	}
+	if r.files[c.Path] == nil && r.files[c.cause.Path] == nil {
+		return len(r.ledger.Rounds) >= benefitOfDoubt
+	}
+	return true
+}
+
+func (r *round) touchesFresh(place Place) bool {
+	p := r.files[place.Path]
+	if p == nil {
+		return false
+	}
+	// A file that joins the change was never read, inside its hunks or outside.
+	joined := r.ledger.Coverage[p.Path()].Marks == nil
+	if joined && !slices.ContainsFunc(p.lines, func(l patchLine) bool { return !l.fresh }) {
+		return true
+	}
+	return slices.ContainsFunc(p.lines, func(l patchLine) bool { return l.fresh && l.within(place) })
+}

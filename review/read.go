@@ -1,0 +1,176 @@
+package review
+
+import (
+	"context"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"golang.org/x/sync/errgroup"
+
+	"harness/agent"
+	"harness/internal/markdown"
+)
+
+// A claim is a finding as a model submits it.
+type claim struct {
+	Path        string   `json:"path"`
+	Line        int      `json:"line"`
+	Severity    Severity `json:"severity" enum:"critical important minor suggestion"`
+	Category    string   `json:"category" enum:"security data-loss logic concurrency error-handling resource performance compatibility tests design style"`
+	Title       string   `json:"title"`
+	Quote       string   `json:"quote"`
+	Scenario    string   `json:"scenario"`
+	Fix         string   `json:"fix"`
+	Replacement string   `json:"replacement,omitempty"`
+	CausePath   string   `json:"cause_path,omitempty"`
+	CauseQuote  string   `json:"cause_quote,omitempty"`
+}
+
+type claims struct {
+	Summary  string  `json:"summary" jsonschema:"what these patches do, in a sentence or two"`
+	Findings []claim `json:"findings"`
+}
+
+// A reading is one family's finished read of one group.
+type reading struct {
+	group      group
+	family     string
+	summary    string
+	candidates []candidate
+}
+
+// read has each pending patch read by as many families as the config asks for, or as answer.
+func (r *round) read(ctx context.Context) ([]reading, error) {
+	if len(r.pending) == 0 {
+		return nil, nil
+	}
+	models := r.session.Models("read")
+	task := agent.Task[claims]{System: system("read", "severity", "data"), Tools: r.tools(), Submit: "submit_findings", Check: r.complaints}
+	task.Prompt = r.brief(task.Room(models)) + "\n"
+	withGuidance := task
+	withGuidance.Prompt += r.guidance() + markdown.Clip(r.known(r.pending), maxKnown)
+	const leastRoom = 500 // a row, at least: a task that does not fit then fails with the reason
+	room := max(leastRoom, min(withGuidance.Room(models), maxGroupTokens))
+
+	// Files that the same families have read already go together.
+	batches := map[string][]*patch{}
+	for _, p := range r.pending {
+		key := strings.Join(r.readBy(p), " ")
+		batches[key] = append(batches[key], p)
+	}
+	var groups []group
+	for _, key := range slices.Sorted(maps.Keys(batches)) {
+		groups = append(groups, split(batches[key], room, r.laterRound())...)
+	}
+	r.progress("Reading (files: %d, groups: %d)", len(r.pending), len(groups))
+
+	results := make([][]reading, len(groups))
+	g, ctx := errgroup.WithContext(ctx)
+	g.SetLimit(parallel)
+	for i, files := range groups {
+		g.Go(func() (err error) {
+			task := task
+			task.Name = fmt.Sprintf("read %d/%d", i+1, len(groups))
+			results[i], err = r.readGroup(ctx, task, files, byFamily(models, r.readBy(files[0].file)))
+			return err
+		})
+	}
+	err := g.Wait()
+	return slices.Concat(results...), err
+}
+
+func (r *round) laterRound() bool { return len(r.ledger.Coverage) > 0 }
+
+// byFamily groups models by family, in order of preference, leaving some families out.
+func byFamily(models []*agent.Model, except []string) [][]*agent.Model {
+	var families [][]*agent.Model
+	for _, m := range models {
+		i := slices.IndexFunc(families, func(family []*agent.Model) bool { return family[0].Family == m.Family })
+		if i >= 0 {
+			families[i] = append(families[i], m)
+		} else if !slices.Contains(except, m.Family) {
+			families = append(families, []*agent.Model{m})
+		}
+	}
+	return families
+}
+
+// readGroup seats one family for each reader. A seat whose family fails goes to the next one that has none.
+func (r *round) readGroup(ctx context.Context, task agent.Task[claims], files group, families [][]*agent.Model) ([]reading, error) {
+	seats := make([]*reading, min(len(families), r.Config.Review.Readers-len(r.readBy(files[0].file))))
+	for len(families) > 0 && slices.Contains(seats, nil) {
+		g, ctx := errgroup.WithContext(ctx)
+		for seat := range seats {
+			if seats[seat] != nil || len(families) == 0 {
+				continue
+			}
+			family := families[0]
+			families = families[1:]
+			g.Go(func() (err error) {
+				seats[seat], err = r.readAs(ctx, task, files, family, seat == r.Number%len(seats))
+				return err
+			})
+		}
+		if err := g.Wait(); err != nil {
+			return nil, err
+		}
+	}
+	var readings []reading
+	for _, seat := range seats {
+		if seat != nil {
+			readings = append(readings, *seat)
+		}
+	}
+	return readings, nil
+}
+
+// readAs returns nil if none of the family's models finished.
+func (r *round) readAs(ctx context.Context, task agent.Task[claims], files group, family []*agent.Model, guided bool) (*reading, error) {
+	var patches []*patch
+	for _, part := range files {
+		patches = append(patches, part.file)
+	}
+	task.Prompt += markdown.Clip(r.known(patches), maxKnown) + r.assignment() + files.String()
+	if guided {
+		task.Name, task.Prompt = task.Name+", guided", task.Prompt+r.guidance()
+	} else {
+		task.Name += ", blind"
+	}
+	answer, ok, err := ask(ctx, r, family, task)
+	if !ok {
+		return nil, err
+	}
+	candidates, err := r.groundAnswer(ctx, answer)
+	for i := range candidates {
+		candidates[i].RaisedBy, candidates[i].Blind = []string{answer.Model.Family}, !guided
+	}
+	return &reading{files, answer.Model.Family, tidy(answer.Value.Summary, maxProse), candidates}, err
+}
+
+func (r *round) assignment() string {
+	if !r.laterRound() {
+		return "# Your patches\n\nAny other file of the change has a reader of its own.\n\n"
+	}
+	return "# Your patches\n\nAn earlier round read this change. Rows marked `*` are new since then, or next to something new: they are your job. " +
+		"A blocker on other code counts only if it is critical, or if `cause_path` and `cause_quote` give the marked row that broke it.\n\n"
+}
+
+// maxKnown is the most bytes that a reader is told about earlier findings.
+const maxKnown = 3000
+
+// known lists the findings in these files that a reader need not raise again.
+func (r *round) known(patches []*patch) string {
+	var b strings.Builder
+	for _, f := range r.ledger.Findings {
+		standing := f.Blocking() || f.dismissed() || !r.Full && f.Unresolved()
+		if standing && slices.Contains(patches, r.files[f.Path]) {
+			fmt.Fprintln(&b, quoted(fmt.Sprintf("%s:%d (%s): %s", shownPath(f.Path), f.Line, f.Severity, f.Title)))
+		}
+	}
+	if b.Len() == 0 {
+		return ""
+	}
+	return "# Already raised\n\nThese are being tracked. Do not report them again.\n\n" + b.String() + "\n"
+}

@@ -1,0 +1,131 @@
+package review
+
+import (
+	"context"
+	"crypto/sha256"
+	"fmt"
+	"slices"
+	"strings"
+
+	"golang.org/x/sync/errgroup"
+
+	"harness/agent"
+)
+
+// recheckTokens is about the most that one finding takes of a recheck's prompt.
+const recheckTokens = 2500
+
+type ruling struct {
+	ID     string `json:"id"`
+	State  State  `json:"state" enum:"open fixed"`
+	Reason string `json:"reason"`
+}
+
+type rulings struct {
+	Findings []ruling `json:"findings"`
+}
+
+// basis hashes the code that a ruling on a finding rests on. A blocker can be
+// fixed anywhere in the change, or by the base; a fix can only be undone where it was made.
+func (r *round) basis(f Finding) string {
+	h := sha256.New()
+	entry, _ := r.Head.Entry(f.Path)
+	fmt.Fprintln(h, entry.Hash)
+	for _, file := range r.change.Files {
+		if f.State != Fixed || slices.Contains(f.Trail.Watch, file.Path()) {
+			fmt.Fprintln(h, r.files[file.Path()].hash)
+		}
+	}
+	return fmt.Sprintf("%.12x", h.Sum(nil))
+}
+
+// due reports whether a finding has to be judged again: an open blocker, or a
+// fixed one whose code is there once more.
+func (r *round) due(f Finding) bool {
+	mayBeBack := f.State == Fixed && f.Severity.Grave() && f.Exempt == "" && !f.Edited
+	if f.Rule != "" || !f.Blocking() && !mayBeBack || r.Withheld.Match(f.Path) {
+		return false
+	}
+	return f.Trail.Basis != r.basis(f) || r.Full && f.Blocking()
+}
+
+// recheck asks whether earlier blockers still hold.
+func (r *round) recheck(ctx context.Context) ([]ruling, error) {
+	due := slices.DeleteFunc(slices.Clone(r.ledger.Findings), func(f Finding) bool { return !r.due(f) })
+	if len(due) == 0 {
+		return nil, nil
+	}
+	r.progress("Rechecking %d", len(due))
+	models := r.checkers(nil)
+	task := agent.Task[rulings]{System: system("recheck", "data"), Tools: r.tools(), Submit: "submit_recheck"}
+	task.Prompt = r.brief(task.Room(models))
+	const mostAtOnce = 8
+	batches := slices.Collect(slices.Chunk(due, max(1, min(mostAtOnce, task.Room(models)/recheckTokens))))
+
+	results := make([][]ruling, len(batches))
+	g, ctx := errgroup.WithContext(ctx)
+	g.SetLimit(parallel)
+	for i, batch := range batches {
+		g.Go(func() (err error) {
+			results[i], err = r.recheckBatch(ctx, models, task, batch)
+			return err
+		})
+	}
+	err := g.Wait()
+	return slices.Concat(results...), err
+}
+
+func (r *round) recheckBatch(ctx context.Context, models []*agent.Model, task agent.Task[rulings], batch []Finding) ([]ruling, error) {
+	var ids []string
+	task.Prompt += "\n# The findings\n"
+	for _, f := range batch {
+		text, err := r.describe(ctx, f)
+		if err != nil {
+			return nil, err
+		}
+		ids, task.Prompt = append(ids, f.ID), task.Prompt+"\n## "+f.ID+": "+text
+	}
+	task.Name = "recheck " + strings.Join(ids, " ")
+	task.Prompt += "\n# The patches that changed since\n\n" + patchesWithin(r.pending, min(task.Room(models)/2, maxGroupTokens/3))
+	task.Check = func(_ context.Context, answer rulings) (string, error) {
+		if len(rulingsOn(ids, answer.Findings)) < len(ids) {
+			return "Give a state for each of " + strings.Join(ids, ", ") + ".", nil
+		}
+		return "", nil
+	}
+	answer, ok, err := ask(ctx, r, models, task)
+	if !ok {
+		return nil, err
+	}
+	if answer.Draft != nil {
+		answer.Value.Findings = append(answer.Value.Findings, answer.Draft.Findings...)
+	}
+	return rulingsOn(ids, answer.Value.Findings), nil
+}
+
+// rulingsOn keeps the first ruling on each of the findings that were asked about.
+func rulingsOn(ids []string, all []ruling) []ruling {
+	var kept []ruling
+	for _, id := range ids {
+		if i := slices.IndexFunc(all, func(r ruling) bool { return strings.EqualFold(strings.TrimSpace(r.ID), id) }); i >= 0 {
+			kept = append(kept, ruling{id, all[i].State, all[i].Reason})
+		}
+	}
+	return kept
+}
+
+func (r *round) applyRulings(all []ruling) {
+	for _, ruling := range all {
+		f := r.ledger.Finding(ruling.ID)
+		switch {
+		case ruling.State == Fixed && f.State != Fixed:
+			f.State, f.Trail.Watch = Fixed, nil
+			for _, p := range r.pending {
+				f.Trail.Watch = append(f.Trail.Watch, p.Path())
+			}
+		case ruling.State == Open && f.State == Fixed:
+			f.State = Regressed
+		}
+		f.Recheck, f.Trail.Basis = tidy(ruling.Reason, maxProse), r.basis(*f)
+	}
+}
