@@ -38,3 +38,23 @@ func TestOnlyActiveMembersAreInATeam(t *testing.T) {
 		}
 	}
 }
+
+func TestRolesAndTeams(t *testing.T) {
+	s, ctx := newScene(t, readme), t.Context()
+	for role, want := range map[string]forge.Role{
+		"read": forge.Read, "triage": forge.Read, "write": forge.Write, "maintain": forge.Maintain, "admin": forge.Admin,
+	} {
+		s.remote.SetRole("ann", role)
+		wantEqual(t, must(s.repo.Role(ctx, "ann")), want)
+	}
+	wantEqual(t, must(s.repo.Role(ctx, "dependabot[bot]")), forge.NoAccess)
+	s.remote.AddToTeam("core", "ann")
+	wantEqual(t, must(s.repo.InTeam(ctx, "core", "ann")), true)
+	wantEqual(t, must(s.repo.InTeam(ctx, "core", "bob")), false)
+}
+
+func TestAnUnknownUserHasNoAccess(t *testing.T) {
+	s := newStub(t, 0)
+	s.on("GET ~/collaborators/ghost/permission", reply(404, `{"message":"ghost is not a user"}`))
+	wantEqual(t, must(s.repo.Role(t.Context(), "ghost")), forge.NoAccess)
+}
