@@ -101,7 +101,8 @@ func (v view) appJSON() object {
 }
 
 func (v view) installationJSON(i *installation) object {
-	account := v.orgJSON(i.owner)
+	// The description wants an account to be a user and an enterprise at once.
+	account := merged(v.orgJSON(i.owner), object{"name": i.owner, "slug": i.owner, "created_at": longAgo, "updated_at": longAgo})
 	return linked(v.api+"/app/installations/"+itoa(i.id), "access_tokens html repositories", object{
 		"id": i.id, "app_id": v.s.AppID, "app_slug": v.s.Slug,
 		"account": account, "target_id": account["id"], "target_type": "Organization",

@@ -153,8 +153,6 @@ func (u checkUpdate) check(run *Check) error {
 		return fmt.Errorf("%s is not a conclusion that an App may set", u.Conclusion)
 	case u.Conclusion == "" && u.Status == "completed":
 		return errors.New(`"conclusion" wasn't supplied`)
-	case u.Conclusion == "" && u.Status != "" && run.Status == "completed":
-		return errors.New("a completed check run cannot be reopened")
 	case len(u.Actions) > 3:
 		return errors.New("no more than 3 actions are allowed")
 	case out == nil:
@@ -170,7 +168,10 @@ func (u checkUpdate) check(run *Check) error {
 }
 
 func (u checkUpdate) apply(run *Check) {
-	run.Name, run.Status = cmp.Or(u.Name, run.Name), cmp.Or(u.Status, run.Status)
+	run.Name = cmp.Or(u.Name, run.Name)
+	if run.Status != "completed" { // it cannot reopen, and no error says so
+		run.Status = cmp.Or(u.Status, run.Status)
+	}
 	run.ExternalID, run.DetailsURL = cmp.Or(u.ExternalID, run.ExternalID), cmp.Or(u.DetailsURL, run.DetailsURL)
 	if u.Conclusion != "" {
 		run.Status, run.Conclusion, run.Completed = "completed", u.Conclusion, now()

@@ -15,7 +15,7 @@ import (
 // [Symlink], [Submodule] or [Executable].
 type Files map[string]string
 
-// Deleted, as a content, removes the file.
+// Deleted is the content that removes a file.
 const Deleted = special + "deleted"
 
 // Symlink returns the content that stands for a symbolic link.

@@ -45,7 +45,7 @@ func (r *Repo) OpenPull(o PullOptions) *Pull {
 	switch {
 	case !o.Fork:
 		r.branches[o.Branch] = p.head
-	case o.Branch != p.baseRef:
+	case o.Branch != p.baseRef && o.Branch != defaultBranch:
 		delete(r.branches, o.Branch)
 	}
 	p.emit("opened", nil)
