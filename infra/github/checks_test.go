@@ -2,7 +2,6 @@ package github
 
 import (
 	"fmt"
-	"strings"
 	"testing"
 
 	"harness/internal/fakegithub"
@@ -32,8 +31,8 @@ func TestACheckFromStartToVerdict(t *testing.T) {
 	must(0, s.repo.UpdateCheck(ctx, id, check))
 	wantLatest(check)
 
-	check.Summary = strings.Repeat("x", 83_254)
-	wantError(t, s.repo.UpdateCheck(ctx, id, check), forge.ErrRefused, "summary")
+	s.hub.Fail(fakegithub.Fault{Path: "check-runs", Kind: fakegithub.Refuse})
+	wantError(t, s.repo.UpdateCheck(ctx, id, check), forge.ErrRefused, "")
 }
 
 func TestACheckIsFoundAfterALostReply(t *testing.T) {

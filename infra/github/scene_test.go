@@ -2,7 +2,6 @@ package github
 
 import (
 	"fmt"
-	"net/http"
 	"net/http/httptest"
 	"strings"
 	"testing"
@@ -10,6 +9,7 @@ import (
 	"github.com/google/go-cmp/cmp"
 
 	"harness/internal/fakegithub"
+	"harness/internal/fakegithub/openapi"
 	"harness/internal/forge"
 )
 
@@ -26,7 +26,7 @@ type scene struct {
 func newScene(t *testing.T, files fakegithub.Files) *scene {
 	t.Helper()
 	s := &scene{hub: fakegithub.New()}
-	server := httptest.NewServer(http.Handler(s.hub))
+	server := httptest.NewServer(openapi.Check(t, s.hub))
 	t.Cleanup(server.Close)
 	s.remote = s.hub.NewRepo("acme/shop", files)
 	s.of = forge.Repo{Installation: s.hub.Install(s.remote), ID: s.remote.ID, Owner: "acme", Name: "shop"}

@@ -36,10 +36,10 @@ func (s *scene) fetch(t *testing.T, commit string) fakegithub.Files {
 	return files
 }
 
-// wantDownloads checks the numbers of archives and of single blobs fetched so far.
-func (s *scene) wantDownloads(t *testing.T, archives, blobs int) {
+// wantOneArchiveAnd checks what was fetched so far: one archive and some single blobs.
+func (s *scene) wantOneArchiveAnd(t *testing.T, blobs int) {
 	t.Helper()
-	wantEqual(t, []int{s.requests("/tarball/"), s.requests("/git/blobs/")}, []int{archives, blobs})
+	wantEqual(t, []int{s.requests("/tarball/"), s.requests("/git/blobs/")}, []int{1, blobs})
 }
 
 func TestEveryKindOfFileComesFromTheArchive(t *testing.T) {
@@ -51,7 +51,7 @@ func TestEveryKindOfFileComesFromTheArchive(t *testing.T) {
 	}
 	s := newScene(t, files)
 	wantEqual(t, s.fetch(t, s.remote.Tip("main")), files)
-	s.wantDownloads(t, 1, 0)
+	s.wantOneArchiveAnd(t, 0)
 }
 
 func TestASecondSnapshotDownloadsOnlyWhatChanged(t *testing.T) {
@@ -60,11 +60,11 @@ func TestASecondSnapshotDownloadsOnlyWhatChanged(t *testing.T) {
 	s.fetch(t, s.remote.Tip("main"))
 	s.restart()
 	wantEqual(t, s.fetch(t, s.remote.Tip("main")), files)
-	s.wantDownloads(t, 1, 0)
+	s.wantOneArchiveAnd(t, 0)
 
 	head := s.remote.Commit("fix", "Fix", manyFiles(2, "changed"))
 	wantEqual(t, s.fetch(t, head), s.remote.Files(head))
-	s.wantDownloads(t, 1, 2)
+	s.wantOneArchiveAnd(t, 2)
 }
 
 func TestAttributesCannotHideOrAlterAFile(t *testing.T) {
@@ -76,7 +76,7 @@ func TestAttributesCannotHideOrAlterAFile(t *testing.T) {
 	})
 	s := newScene(t, files)
 	wantEqual(t, s.fetch(t, s.remote.Tip("main")), files)
-	s.wantDownloads(t, 1, 2)
+	s.wantOneArchiveAnd(t, 2)
 }
 
 func TestATruncatedTreeLosesNoFile(t *testing.T) {
@@ -102,7 +102,7 @@ func TestAChangePastTheDiffLimitsIsReadWhole(t *testing.T) {
 	change := must(repo.Compare(ctx, base, head, must(base.Exclusions(ctx))))
 	wantEqual(t, len(change.Files), 301)
 	wantEqual(t, len(must(s.repo.Hunks(ctx, pull.Number))), 301)
-	s.wantDownloads(t, 1, 0)
+	s.wantOneArchiveAnd(t, 0)
 }
 
 func TestAFileWithNoPatchHasNoHunks(t *testing.T) {

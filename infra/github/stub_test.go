@@ -131,7 +131,7 @@ func reply(status int, body any, headers ...string) http.HandlerFunc {
 		if text, ok := body.(string); ok {
 			fmt.Fprint(w, text)
 		} else {
-			w.Write(must(json.Marshal(body)))
+			must(0, json.NewEncoder(w).Encode(body))
 		}
 	}
 }
