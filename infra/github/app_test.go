@@ -55,7 +55,7 @@ func TestAMissingPermissionFailsOnlyItsFeature(t *testing.T) {
 	wantError(t, err, forge.ErrRefused, "issues read")
 	_, err = s.repo.InTeam(ctx, "core", "ann")
 	wantError(t, err, forge.ErrRefused, "members read")
-	wantError(t, s.repo.ResolveThread(ctx, "T1"), forge.ErrRefused, "contents write")
+	wantError(t, s.repo.SetResolved(ctx, "T1", true), forge.ErrRefused, "contents write")
 	must(s.repo.CreateComment(ctx, pull.Number, "hello"))
 	must(s.repo.Threads(ctx, pull.Number))
 }

@@ -75,10 +75,10 @@ func TestThreadsAndReplies(t *testing.T) {
 
 	threads := must(s.repo.Threads(ctx, pull.Number))
 	wantEqual(t, len(threads), pageSize+1)
-	must(0, s.repo.ResolveThread(ctx, threads[pageSize].ID))
+	must(0, s.repo.SetResolved(ctx, threads[pageSize].ID, true))
 	threads[pageSize] = forge.Thread{ID: threads[pageSize].ID, Body: "finding", Resolved: true}
 	wantEqual(t, must(s.repo.Threads(ctx, pull.Number)), threads)
-	wantError(t, s.repo.ResolveThread(ctx, "unknown"), forge.ErrNotFound, "")
+	wantError(t, s.repo.SetResolved(ctx, "unknown", true), forge.ErrNotFound, "")
 }
 
 func TestARateLimitedWriteIsNotApplied(t *testing.T) {

@@ -48,7 +48,7 @@ func TestGraphQLRefusals(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			s := newStub(t, 0)
 			s.on("POST github.test/api/graphql", reply(200, `{"data":null,"errors":[{"type":"`+name+`","message":"why"}]}`))
-			wantError(t, s.repo.ResolveThread(t.Context(), "T1"), kind, "why")
+			wantError(t, s.repo.SetResolved(t.Context(), "T1", true), kind, "why")
 		})
 	}
 }

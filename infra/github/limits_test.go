@@ -95,7 +95,7 @@ func TestWritesArePaced(t *testing.T) {
 		}
 		synctest.Wait()
 
-		wantLimited(t, s.repo.ResolveThread(ctx, "T1"), start.Add(4*pace))
+		wantLimited(t, s.repo.SetResolved(ctx, "T1", true), start.Add(4*pace))
 		must(s.repo.Threads(ctx, 1))
 		must(s.repo.Issue(ctx, 1))
 		if waited := time.Since(start); waited != 0 {

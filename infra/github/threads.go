@@ -66,15 +66,21 @@ func (r *Repo) Threads(ctx context.Context, number int) ([]forge.Thread, error) 
 	}
 }
 
-// ResolveThread marks a thread as resolved. GitHub allows that only with the
+// SetResolved resolves a thread or reopens it. GitHub allows that only with the
 // permission to write contents.
-func (r *Repo) ResolveThread(ctx context.Context, id string) error {
-	var mutation struct {
-		ResolveReviewThread struct {
-			Thread struct{ ID string }
-		} `graphql:"resolveReviewThread(input: $input)"`
+func (r *Repo) SetResolved(ctx context.Context, id string, resolved bool) error {
+	type payload struct{ Thread struct{ ID string } }
+	client := r.graphQL(scopeThreads, paced)
+	if resolved {
+		var mutation struct {
+			Payload payload `graphql:"resolveReviewThread(input: $input)"`
+		}
+		return client.Mutate(ctx, &mutation, githubv4.ResolveReviewThreadInput{ThreadID: id}, nil)
 	}
-	return r.graphQL(scopeThreads, paced).Mutate(ctx, &mutation, githubv4.ResolveReviewThreadInput{ThreadID: id}, nil)
+	var mutation struct {
+		Payload payload `graphql:"unresolveReviewThread(input: $input)"`
+	}
+	return client.Mutate(ctx, &mutation, githubv4.UnresolveReviewThreadInput{ThreadID: id}, nil)
 }
 
 func (r *Repo) graphQL(s scope, limit pacing) *githubv4.Client {

@@ -25,7 +25,7 @@ func TestTokensAreNarrowAndCached(t *testing.T) {
 		must(s.repo.Threads(ctx, 1))
 		must(s.repo.Issue(ctx, 1))
 		must(s.repo.InTeam(ctx, "core", "ann"))
-		must(0, s.repo.ResolveThread(ctx, "T1"))
+		must(0, s.repo.SetResolved(ctx, "T1", true))
 		must(s.app.Repositories(ctx, 1))
 		must(s.app.Repo(forge.Repo{Installation: 1, ID: 43, Owner: "acme", Name: "site"}).Issue(ctx, 1))
 	}

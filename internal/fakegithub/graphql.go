@@ -26,8 +26,10 @@ func (c *call) graphQL() reply {
 	switch {
 	case json.Unmarshal(c.body, &op) != nil:
 		return badJSON()
+	case strings.Contains(op.Query, "unresolveReviewThread"):
+		return c.setResolved(op, "unresolveReviewThread", false)
 	case strings.Contains(op.Query, "resolveReviewThread"):
-		return c.resolveThread(op)
+		return c.setResolved(op, "resolveReviewThread", true)
 	case strings.Contains(op.Query, "reviewThreads"):
 		return c.listThreads(op)
 	}
@@ -63,10 +65,10 @@ func (c *call) listThreads(op operation) reply {
 	return op.answer(object{"repository": object{"pullRequest": object{"reviewThreads": threads}}})
 }
 
-func (c *call) resolveThread(op operation) reply {
+func (c *call) setResolved(op operation, mutation string, resolved bool) reply {
 	var in struct{ ThreadID string }
-	if json.Unmarshal([]byte(op.arg("resolveReviewThread", "input")), &in) != nil {
-		return graphQLError("INVALID", "`input` must be a variable that holds a ResolveReviewThreadInput.")
+	if json.Unmarshal([]byte(op.arg(mutation, "input")), &in) != nil {
+		return graphQLError("INVALID", "`input` must be a variable that holds the thread's ID.")
 	}
 	for _, r := range where(c.s.repos, c.token.sees) {
 		top := find(r.inline, func(top *Inline) bool { return top.ReplyTo == 0 && threadID(top) == in.ThreadID })
@@ -76,8 +78,8 @@ func (c *call) resolveThread(op operation) reply {
 		if !c.token.allows("contents:write") || !c.token.allows("pull_requests:write") {
 			return graphQLError("FORBIDDEN", "Resource not accessible by integration")
 		}
-		top.Resolved = true
-		return op.answer(object{"resolveReviewThread": object{"clientMutationId": nil, "thread": c.threadJSON(top)}})
+		top.Resolved = resolved
+		return op.answer(object{mutation: object{"clientMutationId": nil, "thread": c.threadJSON(top)}})
 	}
 	return graphQLError("NOT_FOUND", fmt.Sprintf("Could not resolve to a node with the global id of '%s'.", in.ThreadID))
 }

@@ -10,20 +10,24 @@ import (
 	"harness/review"
 )
 
-// A terminal collects lines of text. What it is given cannot hold an escape sequence.
+// A terminal collects lines of text.
 type terminal struct {
 	strings.Builder
 	colour bool
 }
 
 func (t *terminal) line(text string, style ...color.Attribute) {
-	text = markdown.Plain(text)
-	if t.colour && len(style) > 0 {
-		c := color.New(style...)
-		c.EnableColor()
-		text = c.Sprint(text)
+	t.WriteString(Paint(text, t.colour, style...) + "\n")
+}
+
+// Paint returns text for a terminal, with no escape sequence but those of its style.
+func Paint(text string, colour bool, style ...color.Attribute) string {
+	if text = markdown.Plain(text); !colour || len(style) == 0 {
+		return text
 	}
-	t.WriteString(text + "\n")
+	c := color.New(style...)
+	c.EnableColor()
+	return c.Sprint(text)
 }
 
 // Text is the report for a terminal. The verdict comes last, where the eye is.

@@ -1,0 +1,148 @@
+// Package bot is the GitHub App: its workflows, and the workers that run them.
+// A host gives it a store, a queue, GitHub and models, and serves
+// [harness/bot/webhook] on the same store and queue.
+package bot
+
+import (
+	"context"
+	"log/slog"
+	"sync"
+	"time"
+
+	"harness/agent"
+	"harness/bot/internal/check"
+	"harness/bot/internal/job"
+	"harness/bot/internal/pull"
+	"harness/bot/internal/sweep"
+	"harness/internal/config"
+	"harness/internal/forge"
+	"harness/internal/mask"
+	"harness/internal/queue"
+	"harness/internal/store"
+)
+
+// grace is how long a shutdown lets running jobs go on. One that is stopped resumes from its journal.
+const grace = 20 * time.Second
+
+// A Repository is what the workflows need of one repository on GitHub.
+type Repository interface {
+	pull.GitHub
+	check.GitHub
+	sweep.GitHub
+}
+
+// Metrics is told what the bot does.
+type Metrics interface {
+	Job(kind, result string, took time.Duration)
+	Check(conclusion string)
+	Agent(e agent.Event)
+}
+
+// Options are a bot's parts. All are required.
+type Options struct {
+	Operator   config.Operator
+	Store      store.Store
+	Queue      queue.Sender
+	App        sweep.App
+	Repository func(forge.Repo) Repository
+	Models     []*agent.Model
+	Secrets    *mask.Masker
+	Log        *slog.Logger
+	Metrics    Metrics
+}
+
+// A Bot runs jobs. It keeps no state of its own, so any number can share a store.
+type Bot struct {
+	runner  job.Runner
+	workers int
+}
+
+// New wires the workflows together.
+func New(o Options) *Bot {
+	board, timing := job.Board{Store: o.Store, Queue: o.Queue}, o.Operator.Timing
+	pulls := &pull.Workflow{
+		Board: board, Operator: o.Operator, GitHub: func(r forge.Repo) pull.GitHub { return o.Repository(r) },
+		Agents: agent.Options{Models: o.Models, Roles: o.Operator.Roles, Secrets: o.Secrets, Retry: timing.ModelRetry(), Observe: o.Metrics.Agent},
+	}
+	checks := &check.Workflow{Board: board, Observe: o.Metrics.Check, GitHub: func(r forge.Repo) check.GitHub { return o.Repository(r) }}
+	sweeps := &sweep.Workflow{Board: board, App: o.App, Timing: timing, GitHub: func(r forge.Repo) sweep.GitHub { return o.Repository(r) }}
+	return &Bot{workers: o.Operator.Workers, runner: job.Runner{
+		Board: board, Timing: timing, Log: o.Log,
+		Observe: func(kind job.Kind, result string, took time.Duration) { o.Metrics.Job(string(kind), result, took) },
+		Workflows: map[job.Kind]job.Workflow{
+			job.Pull: pulls.Run, job.Check: checks.Run,
+			job.App: sweeps.Run, job.Installation: sweeps.Run, job.Repository: sweeps.Run,
+		},
+	}}
+}
+
+// Handle runs the job that a queue message names, and reports whether the message
+// can be removed. If ctx ends first, the job stops and is queued again.
+func (b *Bot) Handle(ctx context.Context, key string) bool {
+	done, err := b.runner.Run(ctx, key)
+	if err != nil {
+		b.runner.Log.Error("job not run", "job", key, "error", err.Error())
+	}
+	return done
+}
+
+// Sweep starts a search for the work that no event announced.
+func (b *Bot) Sweep(ctx context.Context) error {
+	return b.runner.Signal(ctx, job.Subject{Kind: job.App}, job.Note{}, 0)
+}
+
+// Work runs the queue's jobs, and the sweep, until ctx ends. It then lets the
+// running jobs finish, or after 20 seconds hands them back, and returns.
+func (b *Bot) Work(ctx context.Context, q queue.Queue) {
+	jobCtx, interrupt := context.WithCancel(context.WithoutCancel(ctx))
+	defer interrupt()
+	var running sync.WaitGroup
+	running.Go(func() { b.sweepEvery(ctx, b.runner.Timing.Sweep) })
+
+	free := make(chan struct{}, b.workers)
+	for ctx.Err() == nil {
+		select {
+		case free <- struct{}{}:
+		case <-ctx.Done():
+			continue
+		}
+		delivery, err := q.Receive(ctx, b.runner.Timing.Lease)
+		if err != nil {
+			b.pause(ctx, err)
+			<-free
+			continue
+		}
+		running.Go(func() {
+			defer func() { <-free }()
+			if b.Handle(jobCtx, delivery.Job) {
+				_ = q.Ack(context.WithoutCancel(jobCtx), delivery) // a message that comes again finds nothing to do
+			}
+		})
+	}
+	defer time.AfterFunc(grace, interrupt).Stop()
+	running.Wait()
+}
+
+func (b *Bot) pause(ctx context.Context, cause error) {
+	if ctx.Err() == nil {
+		b.runner.Log.Error("queue not read", "error", cause.Error())
+	}
+	select {
+	case <-time.After(time.Second):
+	case <-ctx.Done():
+	}
+}
+
+func (b *Bot) sweepEvery(ctx context.Context, interval time.Duration) {
+	tick := time.NewTicker(interval)
+	defer tick.Stop()
+	for ctx.Err() == nil {
+		if err := b.Sweep(ctx); err != nil && ctx.Err() == nil {
+			b.runner.Log.Error("sweep not started", "error", err.Error())
+		}
+		select {
+		case <-tick.C:
+		case <-ctx.Done():
+		}
+	}
+}

@@ -1,0 +1,100 @@
+package check
+
+import (
+	"context"
+	"slices"
+
+	"harness/bot/internal/job"
+	"harness/internal/forge"
+	"harness/internal/report"
+)
+
+// maxQueue is how many entries ahead of a merge group are followed: GitHub's own limit.
+const maxQueue = 100
+
+// members returns the standings that the commit's check is made of.
+func (p *publisher) members(ctx context.Context) ([]Standing, error) {
+	if p.state.Group != nil {
+		return p.groupMembers(ctx)
+	}
+	var open, merged []Standing
+	for _, number := range p.state.Members {
+		s, err := job.Peek[Standing](ctx, p.Board.Store, StandingKey(p.Repo, number))
+		switch {
+		case err != nil:
+			return nil, err
+		case s.Head != p.Commit || s.Resting:
+		case s.Open:
+			open = append(open, s)
+		case s.Merged:
+			merged = append(merged, s)
+		}
+	}
+	members := open
+	if len(open) == 0 {
+		members = merged
+	}
+	if c := combine(p.Commit, members).Conclusion; c == "" || c == report.Failure || c == report.ActionRequired {
+		return members, nil
+	}
+
+	// Before a commit passes, ask GitHub who else has it: their events may still be on the way.
+	pulls, err := p.github.PullsWithHead(ctx, p.Commit)
+	if err != nil {
+		return nil, err
+	}
+	for _, pull := range pulls {
+		s, err := p.standingOf(ctx, pull)
+		if err != nil {
+			return nil, err
+		}
+		p.state.Members = include(p.state.Members, pull.Number)
+		members = slices.DeleteFunc(members, func(other Standing) bool { return other.Number == pull.Number || !other.Open })
+		if !s.Resting {
+			members = append(members, s)
+		}
+	}
+	return members, nil
+}
+
+// standingOf returns a pull request's standing. If that is out of date, it
+// returns one with no verdict, and wakes the pull request's job.
+func (p *publisher) standingOf(ctx context.Context, pull forge.Pull) (Standing, error) {
+	s, err := job.Peek[Standing](ctx, p.Board.Store, StandingKey(p.Repo, pull.Number))
+	if err != nil || s.Describes(pull) {
+		return s, err
+	}
+	return Standing{Number: pull.Number, Open: true, Language: s.Language},
+		p.Board.Signal(ctx, p.pull(pull.Number), job.Note{}, 0)
+}
+
+// groupMembers returns the standings of a merge group's own pull request and of those ahead of it.
+func (p *publisher) groupMembers(ctx context.Context) ([]Standing, error) {
+	var members []Standing
+	for group, n := p.state.Group, 0; group != nil && group.Number != 0 && n <= maxQueue; n++ {
+		pull, err := p.github.Pull(ctx, group.Number)
+		if err != nil {
+			return nil, err
+		}
+		if !pull.Open { // it has merged, and so have those ahead
+			break
+		}
+		if !slices.Contains(p.state.Following, pull.Head) {
+			if err := p.Board.Signal(ctx, p.check(pull.Head), job.Note{Follower: p.Commit}, 0); err != nil {
+				return nil, err
+			}
+			p.state.Following = append(p.state.Following, pull.Head)
+		}
+		s, err := p.standingOf(ctx, pull)
+		if err != nil {
+			return nil, err
+		}
+		members = append(members, s)
+		ahead, err := job.Peek[state](ctx, p.Board.Store, p.check(group.Parent).Key())
+		if err != nil {
+			return nil, err
+		}
+		group = ahead.Group
+	}
+	return members, nil
+}

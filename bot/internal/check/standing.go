@@ -1,0 +1,82 @@
+package check
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+
+	"harness/internal/forge"
+	"harness/internal/lang"
+	"harness/internal/markdown"
+	"harness/internal/report"
+)
+
+// A Standing is where one pull request stands, as its own job last saw it. The
+// check and the sweep read it; only that job writes it.
+type Standing struct {
+	Number   int           `json:"number"`
+	Head     string        `json:"head"`
+	BaseRef  string        `json:"base_ref"`
+	BaseSHA  string        `json:"base_sha"`
+	Open     bool          `json:"open"`
+	Draft    bool          `json:"draft"`
+	Merged   bool          `json:"merged"`
+	RepoURL  string        `json:"repo_url"`
+	Language lang.Language `json:"language"`
+
+	Resting bool           `json:"resting,omitempty"` // a draft that is not reviewed
+	Report  *report.Report `json:"report,omitempty"`  // nil while there is no verdict for this head and base
+}
+
+// StandingKey is the key of a pull request's Standing.
+func StandingKey(repo forge.Repo, number int) string {
+	return fmt.Sprintf("standing/%d/%d", repo.ID, number)
+}
+
+// Describes reports whether the standing is about the pull request as it now is.
+func (s Standing) Describes(p forge.Pull) bool {
+	return s.Head == p.Head && s.BaseRef == p.BaseRef && s.Open == p.Open && s.Draft == p.Draft
+}
+
+// cancelled ends a run that has nothing left to be about. Unlike neutral and skipped, it does not pass.
+const cancelled = "cancelled"
+
+var worstFirst = []string{report.Failure, report.ActionRequired, report.Neutral, report.Success}
+
+// combine returns the check of a commit from all the pull requests that it stands
+// for: in progress while any has no verdict, and otherwise the worst of them.
+func combine(commit string, members []Standing) forge.Check {
+	check := forge.Check{Name: report.CheckName, Head: commit}
+	if len(members) == 0 {
+		check.Conclusion, check.Title = cancelled, "Superseded"
+		check.Summary = "No pull request that is ready for review has this commit as its head."
+		return check
+	}
+	if i := slices.IndexFunc(members, func(s Standing) bool { return s.Report == nil }); i >= 0 {
+		say := members[i].Language
+		check.Title, check.Summary = say.F("Reviewing"), say.F("The review of #%d is under way.", members[i].Number)
+		return check
+	}
+	var reports []report.Report
+	for _, s := range members {
+		r := *s.Report
+		r.RepoURL, r.Merged = s.RepoURL, s.Merged
+		reports = append(reports, r)
+	}
+	slices.SortFunc(reports, func(a, b report.Report) int {
+		return cmp.Or(slices.Index(worstFirst, a.Conclusion())-slices.Index(worstFirst, b.Conclusion()), a.Number-b.Number)
+	})
+	check.Conclusion, check.Title, check.Text = reports[0].Conclusion(), reports[0].Headline(), report.Attach(reports)
+	if len(reports) == 1 && reports[0].Head == commit {
+		check.Summary = reports[0].Markdown(report.MaxBody)
+		return check
+	}
+	var parts []string
+	for _, r := range reports {
+		parts = append(parts, fmt.Sprintf("## #%d\n\n%s", r.Number, r.Markdown(report.MaxBody/len(reports))))
+	}
+	check.Title = fmt.Sprintf("#%d: %s", reports[0].Number, check.Title)
+	check.Summary = markdown.Clip(strings.Join(parts, "\n"), report.MaxBody)
+	return check
+}

@@ -1,0 +1,117 @@
+// Package command is the closed grammar of `/harness` comments. One table
+// parses them, says who may give them, and prints their help.
+package command
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"harness/internal/forge"
+	"harness/internal/lang"
+	"harness/internal/markdown"
+	"harness/internal/nearest"
+)
+
+// The commands.
+const (
+	Review   = "review"
+	Ask      = "ask"
+	Dispute  = "dispute"
+	Waive    = "waive"
+	Override = "override"
+	Status   = "status"
+	Help     = "help"
+)
+
+// The kinds of waiver.
+var kinds = []string{"false-positive", "out-of-scope", "needs-decision", "large-refactor", "conflicts-with-design"}
+
+type spec struct {
+	name    string
+	usage   string
+	example string
+	role    forge.Role
+	parse   func(c *Command, rest string) bool
+	help    func(say lang.Language) string
+}
+
+var table = []spec{
+	{Review, "[full]", "full", forge.Write, parseReview, func(say lang.Language) string {
+		return say.F("Reviews what has not been read. With `full`, reads everything again.")
+	}},
+	{Ask, "QUESTION", "who else calls Refund?", forge.Write, parseText, func(say lang.Language) string {
+		return say.F("Answers a question about the change.")
+	}},
+	{Dispute, "H3 REASON", "H3 the caller holds the lock", forge.Write, parseDispute, func(say lang.Language) string {
+		return say.F("Has another model family look at a blocker once more, with your reason.")
+	}},
+	{Waive, "H3 KIND: REASON", "H3 out-of-scope: tracked in #12", forge.Write, parseWaive, func(say lang.Language) string {
+		return say.F("Accepts a finding for the life of the pull request. KIND is one of: %s. `out-of-scope` has to name an issue. A critical finding needs maintain access.",
+			"`"+strings.Join(kinds, "`, `")+"`")
+	}},
+	{Override, "REASON", "the outage cannot wait", forge.Maintain, parseText, func(say lang.Language) string {
+		return say.F("Passes the current head, whatever was found. The next push ends it.")
+	}},
+	{Status, "", "", forge.NoAccess, parseNothing, func(say lang.Language) string { return say.F("Says where the review stands.") }},
+	{Help, "", "", forge.NoAccess, parseNothing, func(say lang.Language) string { return say.F("Shows this table.") }},
+}
+
+func lookup(name string) (spec, bool) {
+	i := slices.IndexFunc(table, func(s spec) bool { return s.name == name })
+	if i < 0 {
+		return spec{}, false
+	}
+	return table[i], true
+}
+
+func (s spec) written(arguments string) string {
+	return markdown.Code("/harness " + s.name + " " + arguments)
+}
+
+// Role is the least that the command needs. A workflow may ask for more.
+func (c Command) Role() forge.Role {
+	s, _ := lookup(c.Name)
+	return s.role
+}
+
+// Problem says in Markdown why the command cannot be read and how to write it, or "".
+func (c Command) Problem(say lang.Language) string {
+	s, known := lookup(c.Name)
+	switch {
+	case !known:
+		var names []string
+		for _, s := range table {
+			names = append(names, s.name)
+		}
+		if near, ok := nearest.Match(c.Name, names); ok {
+			s, _ = lookup(near)
+			return say.F("There is no command %s. Did you mean %s?", markdown.Code(c.Name), s.written(s.usage))
+		}
+		return say.F("There is no command %s. `/harness help` lists them.", markdown.Code(c.Name))
+	case c.Malformed, (c.Name == Waive || c.Name == Dispute) && c.Finding == "":
+		return say.F("Write it as %s, such as %s.", s.written(s.usage), s.written(s.example)) + " " + s.help(say)
+	}
+	return ""
+}
+
+// Table is the help, in Markdown.
+func Table(say lang.Language) string {
+	var b strings.Builder
+	b.WriteString(say.F("| Command | What it does | Who may |") + "\n|---|---|---|\n")
+	for _, s := range table {
+		fmt.Fprintf(&b, "| %s | %s | %s |\n", s.written(s.usage), s.help(say), Who(s.role, say))
+	}
+	return b.String() + "\n" + say.F("In a finding's own thread, the ID can be left out.")
+}
+
+// Who names those who have a role.
+func Who(role forge.Role, say lang.Language) string {
+	switch {
+	case role >= forge.Maintain:
+		return say.F("maintain or admin access")
+	case role == forge.Write:
+		return say.F("write access")
+	}
+	return say.F("anyone")
+}

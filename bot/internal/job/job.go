@@ -1,0 +1,182 @@
+// Package job makes work durable and serial.
+//
+// There is one job for each subject: a pull request, a commit's check, a sweep.
+// A [Board] records that a job has something to do, and only then sends a queue
+// message to wake a worker. A [Runner] holds the job's lease while its workflow
+// runs, and a [Record] refuses the writes of a worker that has lost the lease.
+//
+// Keys:
+//
+//	job/KIND/...  a ticket: the job's notes, when it is due, and its lease
+package job
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"log/slog"
+	"strconv"
+	"time"
+
+	"harness/bot/internal/command"
+	"harness/internal/forge"
+	"harness/internal/store"
+)
+
+// A Kind names a workflow.
+type Kind string
+
+// The kinds of job.
+const (
+	Pull         Kind = "pull"
+	Check        Kind = "check"
+	Repository   Kind = "repository" // this and the next two are the sweep
+	Installation Kind = "installation"
+	App          Kind = "app"
+)
+
+// A Subject is what a job is about.
+type Subject struct {
+	Kind   Kind       `json:"kind"`
+	Repo   forge.Repo `json:"repo"`
+	Number int        `json:"number,omitempty"`
+	Commit string     `json:"commit,omitempty"`
+}
+
+// Key identifies the subject in the store and the queue.
+func (s Subject) Key() string {
+	switch s.Kind {
+	case Pull:
+		return fmt.Sprintf("%s/%d/%d", s.Kind, s.Repo.ID, s.Number)
+	case Check:
+		return fmt.Sprintf("%s/%d/%s", s.Kind, s.Repo.ID, s.Commit)
+	case Repository:
+		return fmt.Sprintf("%s/%d", s.Kind, s.Repo.ID)
+	}
+	return fmt.Sprintf("%s/%d", s.Kind, s.Repo.Installation)
+}
+
+func (s Subject) tenant() string { return strconv.FormatInt(s.Repo.Installation, 10) }
+
+// A Note tells a job what it could not learn by looking at GitHub. It is kept
+// until a run that has seen it succeeds, so a workflow may see it more than once.
+type Note struct {
+	Seq      int64  `json:"seq"` // rises with each note of a job, also after its ticket has expired
+	Delivery string `json:"delivery,omitempty"`
+
+	Arrival *Arrival `json:"arrival,omitempty"` // for a pull request
+	Comment *Comment `json:"comment,omitempty"` // for a pull request
+	Again   bool     `json:"again,omitempty"`   // someone pressed Re-run; for a sweep, look at everything
+
+	Member   int    `json:"member,omitempty"`   // for a check: this pull request has the commit as its head
+	Group    *Group `json:"group,omitempty"`    // for a check: the commit is a merge group's
+	Follower string `json:"follower,omitempty"` // for a check: this merge group's depends on it
+
+	Rewritten string `json:"rewritten,omitempty"` // for a repository's sweep: this ref was force-pushed
+}
+
+// An Arrival is when a pull request came to have a head and a base, by GitHub's clock.
+type Arrival struct {
+	Head    string    `json:"head"`
+	BaseRef string    `json:"base_ref"`
+	At      time.Time `json:"at"`
+}
+
+// A Comment holds a command.
+type Comment struct {
+	ID      int64           `json:"id"`
+	Thread  int64           `json:"thread,omitempty"` // the top comment, if it is a review comment
+	Author  string          `json:"author"`
+	At      time.Time       `json:"at"`
+	Command command.Command `json:"command"`
+}
+
+// A Group is an entry of a merge queue.
+type Group struct {
+	Number int    `json:"number"`
+	Parent string `json:"parent"` // the entry ahead, or a commit of the branch
+}
+
+// A Job is one run of a workflow, under its lease.
+type Job struct {
+	Subject
+	Failures int // of the runs just before this one, crashes included
+	Log      *slog.Logger
+
+	board  Board
+	token  int64
+	notes  []Note
+	seen   int64
+	nudges chan struct{}
+}
+
+// Notes returns the notes that this run has not been given yet.
+func (j *Job) Notes(ctx context.Context) ([]Note, error) {
+	if j.seen > 0 {
+		t, err := store.Load[ticket](ctx, j.board.Store, ticketKey(j.Key()))
+		if err != nil {
+			return nil, err
+		}
+		j.notes = t.Value.Notes
+	}
+	var fresh []Note
+	for _, note := range j.notes {
+		if note.Seq > j.seen {
+			fresh, j.seen = append(fresh, note), note.Seq
+		}
+	}
+	j.seen = max(j.seen, 1)
+	return fresh, nil
+}
+
+// Nudges tells of each signal that comes while the job runs. A job that ignores
+// them just runs again afterwards.
+func (j *Job) Nudges() <-chan struct{} { return j.nudges }
+
+// ErrFenced means that another worker has taken the job over.
+var ErrFenced = errors.New("the job's lease has passed to another worker")
+
+// A Record is state that only the holder of a job's lease may write.
+type Record[T any] struct {
+	Value *T
+	inner *store.Record[fenced[T]]
+}
+
+type fenced[T any] struct {
+	Token int64 `json:"token"`
+	State T     `json:"state"`
+}
+
+// Claim loads a record and writes the lease's token to it. From then on, every
+// Save by an earlier holder fails, as does its Claim.
+func Claim[T any](ctx context.Context, j *Job, key string) (*Record[T], error) {
+	inner, err := store.Load[fenced[T]](ctx, j.board.Store, key)
+	if err != nil {
+		return nil, err
+	}
+	if inner.Value.Token > j.token {
+		return nil, ErrFenced
+	}
+	inner.Value.Token = j.token
+	r := &Record[T]{&inner.Value.State, inner}
+	return r, r.Save(ctx)
+}
+
+// Save writes the record. Saving just before a write to GitHub both records the
+// intent and proves that the lease still holds.
+func (r *Record[T]) Save(ctx context.Context) error {
+	err := r.inner.Save(ctx, 0)
+	if errors.Is(err, store.ErrConflict) {
+		return ErrFenced
+	}
+	return err
+}
+
+// Peek reads another job's record.
+func Peek[T any](ctx context.Context, s store.Store, key string) (T, error) {
+	inner, err := store.Load[fenced[T]](ctx, s, key)
+	if err != nil {
+		return *new(T), err
+	}
+	return inner.Value.State, nil
+}

@@ -1,0 +1,203 @@
+package job
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"log/slog"
+	"runtime/debug"
+	"slices"
+	"time"
+
+	"harness/internal/config"
+	"harness/internal/forge"
+	"harness/internal/store"
+)
+
+const (
+	// maxFailures is how many runs in a row may fail before a job waits for its next signal.
+	maxFailures = 100
+	// listenEvery is the longest that a running job takes to notice a signal.
+	listenEvery = time.Second
+	// releaseTime bounds handing a lease back, which goes on during a shutdown.
+	releaseTime = 10 * time.Second
+)
+
+// A Workflow makes a job's subject right, from its current state. It returns
+// when it wants to run again, or zero. After an error it is run again anyway.
+type Workflow func(ctx context.Context, j *Job) (again time.Time, err error)
+
+// A Runner runs jobs.
+type Runner struct {
+	Board
+	Workflows map[Kind]Workflow
+	Timing    config.Timing
+	Log       *slog.Logger
+	Observe   func(kind Kind, result string, took time.Duration)
+}
+
+// Backoff is the wait after the nth failure in a row: it doubles, up to 64 times the first.
+func Backoff(first time.Duration, n int) time.Duration { return first << min(max(n-1, 0), 6) }
+
+// Run answers a queue message. It reports whether the message is dealt with; if
+// not, it has to come again.
+func (r *Runner) Run(ctx context.Context, key string) (bool, error) {
+	var acquired bool
+	t, err := store.Update(ctx, r.Store, ticketKey(key), keepTicket, func(t *ticket) error {
+		if acquired = t.acquire(time.Now(), r.Timing.Lease); !acquired {
+			return store.ErrUnchanged
+		}
+		return nil
+	})
+	switch {
+	case err != nil:
+		return false, err
+	case acquired:
+		t, err = r.hold(ctx, t)
+		if err != nil {
+			return false, err
+		}
+	case !t.Leased.IsZero():
+		return false, nil // if its worker dies, this message takes over
+	}
+	if t.Due.IsZero() {
+		return true, nil
+	}
+	awaited := slices.ContainsFunc(t.Notes, func(n Note) bool { return n.Comment != nil })
+	err = r.wake(ctx, t.Subject, awaited, time.Until(t.Due))
+	return err == nil, err
+}
+
+// acquire takes the lease if a run is due, or if the last one died. A run counts
+// as failed until it says otherwise, so that crashes are counted.
+func (t *ticket) acquire(now time.Time, lease time.Duration) bool {
+	died := !t.Leased.IsZero() && !now.Before(t.Leased)
+	due := t.Leased.IsZero() && !t.Due.IsZero() && !now.Before(t.Due)
+	if died || due {
+		t.Token, t.Leased, t.Due = after(t.Token), now.Add(lease), time.Time{}
+		t.Failures++
+	}
+	return died || due
+}
+
+// hold runs the workflow under the lease, and returns the ticket as it was left.
+func (r *Runner) hold(ctx context.Context, t ticket) (ticket, error) {
+	j := &Job{
+		Subject: t.Subject, Failures: t.Failures - 1, Log: r.Log.With("job", t.Subject.Key()),
+		board: r.Board, token: t.Token, notes: t.Notes, nudges: make(chan struct{}, 1),
+	}
+	if t.Subject.Repo.Name != "" {
+		j.Log = j.Log.With("repo", t.Subject.Repo.String())
+	}
+	for _, note := range slices.Backward(t.Notes) {
+		if note.Delivery != "" {
+			j.Log = j.Log.With("delivery", note.Delivery)
+			break
+		}
+	}
+	start := time.Now()
+	runCtx, stop := context.WithCancelCause(ctx)
+	stopped := make(chan struct{})
+	go func() {
+		defer close(stopped)
+		stop(r.heartbeat(runCtx, j, t))
+	}()
+	again, err := r.call(runCtx, j)
+	if err != nil && errors.Is(context.Cause(runCtx), ErrFenced) {
+		err = ErrFenced
+	}
+	stop(nil)
+	<-stopped
+
+	end := r.ending(t.Failures, again, err, ctx.Err() != nil)
+	r.Observe(j.Kind, end.result, time.Since(start))
+	attrs := []any{"result", end.result, "seconds", time.Since(start).Seconds()}
+	if err != nil {
+		j.Log.Warn("job ended", append(attrs, "error", err.Error(), "failures", end.failures)...)
+	} else {
+		j.Log.Debug("job ended", attrs...)
+	}
+
+	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), releaseTime)
+	defer cancel()
+	return store.Update(ctx, r.Store, ticketKey(j.Key()), keepTicket, func(t *ticket) error {
+		if t.Token != j.token {
+			return ErrFenced
+		}
+		t.Leased, t.Failures = time.Time{}, end.failures
+		t.wantBy(end.again)
+		t.Notes = slices.DeleteFunc(t.Notes, func(n Note) bool { return end.consume && n.Seq <= j.seen })
+		return nil
+	})
+}
+
+func (r *Runner) call(ctx context.Context, j *Job) (again time.Time, err error) {
+	defer func() {
+		if p := recover(); p != nil {
+			err = fmt.Errorf("panic: %v\n%s", p, debug.Stack())
+		}
+	}()
+	workflow := r.Workflows[j.Kind]
+	if workflow == nil {
+		return time.Time{}, fmt.Errorf("this version of harness has no %q workflow", j.Kind)
+	}
+	return workflow(ctx, j)
+}
+
+// An ending is what follows from how a run ended.
+type ending struct {
+	result   string
+	again    time.Time
+	failures int
+	consume  bool // the notes that the run saw are dealt with
+}
+
+func (r *Runner) ending(failures int, again time.Time, err error, interrupted bool) ending {
+	limit, limited := errors.AsType[*forge.RateLimited](err)
+	switch {
+	case err == nil:
+		return ending{result: "done", again: again, consume: true}
+	case interrupted:
+		return ending{result: "interrupted", again: time.Now(), failures: failures - 1}
+	case limited:
+		return ending{result: "rate limited", again: limit.Until, failures: failures - 1}
+	case failures >= maxFailures, errors.Is(err, forge.ErrNotFound) && failures >= 5: // GitHub can be slow to show what is new
+		return ending{result: "given up", consume: true}
+	}
+	return ending{result: "failed", again: time.Now().Add(Backoff(r.Timing.Retry, failures)), failures: failures}
+}
+
+// heartbeat renews the lease and passes signals on, until the run ends or the lease is lost.
+func (r *Runner) heartbeat(ctx context.Context, j *Job, last ticket) error {
+	tick := time.NewTicker(min(listenEvery, r.Timing.Lease/4))
+	defer tick.Stop()
+	for {
+		select {
+		case <-ctx.Done():
+			return nil
+		case <-tick.C:
+		}
+		t, err := store.Update(ctx, r.Store, ticketKey(j.Key()), keepTicket, func(t *ticket) error {
+			switch {
+			case t.Token != j.token:
+				return ErrFenced
+			case time.Until(t.Leased) > r.Timing.Lease*3/4:
+				return store.ErrUnchanged
+			}
+			t.Leased = time.Now().Add(r.Timing.Lease)
+			return nil
+		})
+		switch {
+		case errors.Is(err, ErrFenced), err != nil && time.Now().After(last.Leased):
+			return ErrFenced
+		case err != nil:
+			continue // the lease still holds for a while
+		case t.Seq != last.Seq:
+			select {
+			case j.nudges <- struct{}{}:
+			default:
+			}
+		}
+		last = t
+	}
+}

@@ -1,0 +1,138 @@
+package pull
+
+import (
+	"slices"
+	"time"
+
+	"harness/bot/internal/job"
+	"harness/internal/forge"
+	"harness/internal/journal"
+	"harness/internal/report"
+	"harness/review"
+)
+
+// maxAnswered is how many commands are remembered, so that a repeated delivery is not obeyed again.
+const maxAnswered = 1000
+
+// state is all that is known of a pull request.
+type state struct {
+	Arrival job.Arrival `json:"arrival"`
+	Guessed bool        `json:"guessed,omitempty"` // no event told of the arrival: it was no later than At
+	LastSeq int64       `json:"last_seq"`          // of the notes taken in
+
+	Ledger   review.Ledger `json:"ledger"`
+	Reviewed target        `json:"reviewed"` // what the ledger's status is about; zero once that is out of date
+	Attempt  attempt       `json:"attempt"`
+	Runs     int           `json:"runs"`
+	Wish     wish          `json:"wish,omitempty"`
+	Failure  string        `json:"failure,omitempty"` // why the job keeps failing
+
+	Overrides []report.Override `json:"overrides,omitempty"`
+	Orders    []order           `json:"orders,omitempty"`    // commands that have no reply yet
+	Answered  []int64           `json:"answered,omitempty"`  // their comments' IDs, afterwards
+	Strangers []time.Time       `json:"strangers,omitempty"` // when people without write access were last answered
+
+	Announced string            `json:"announced"`      // the digest of the standing that the checks were told of
+	Owed      []string          `json:"owed,omitempty"` // commits whose checks are still to be told
+	Summary   summary           `json:"summary"`
+	Inline    map[string]inline `json:"inline,omitempty"` // by finding
+}
+
+// A target is everything that a verdict depends on.
+type target struct {
+	Head      string `json:"head"`
+	BaseRef   string `json:"base_ref"`
+	MergeBase string `json:"merge_base"`
+	Settings  string `json:"settings"` // their digest
+}
+
+func (t target) covers(p forge.Pull) bool { return t.Head == p.Head && t.BaseRef == p.BaseRef }
+
+// An attempt is the run for a target, through all its tries. They share a journal and a budget.
+type attempt struct {
+	Target  target      `json:"target"`
+	Run     journal.Run `json:"run"`
+	Full    bool        `json:"full,omitempty"`
+	Asked   bool        `json:"asked,omitempty"` // by a person, so it goes on for a draft or an overridden head
+	Tries   int         `json:"tries,omitempty"`
+	RetryAt time.Time   `json:"retry_at,omitzero"`
+}
+
+// A wish is what people have asked of the next review.
+type wish int
+
+const (
+	noWish wish = iota
+	wishAgain
+	wishFull
+)
+
+// take applies a note, once.
+func (s *state) take(note job.Note) {
+	if note.Seq <= s.LastSeq {
+		return
+	}
+	s.LastSeq = note.Seq
+	if a := note.Arrival; a != nil {
+		same := a.Head == s.Arrival.Head && a.BaseRef == s.Arrival.BaseRef
+		if !a.At.Before(s.Arrival.At) || same && s.Guessed {
+			s.Arrival, s.Guessed = *a, false
+		}
+	}
+	if note.Again {
+		s.Wish = max(s.Wish, wishAgain)
+	}
+	if c := note.Comment; c != nil && !slices.Contains(s.Answered, c.ID) && !slices.ContainsFunc(s.Orders, func(o order) bool { return o.ID == c.ID }) {
+		s.Orders = append(s.Orders, order{Comment: *c})
+	}
+}
+
+// see takes in the pull request as it now is.
+func (s *state) see(p forge.Pull) {
+	if s.Arrival.Head != p.Head || s.Arrival.BaseRef != p.BaseRef {
+		s.Arrival, s.Guessed = job.Arrival{Head: p.Head, BaseRef: p.BaseRef, At: p.Updated}, true
+	}
+}
+
+// override returns the override of the pull request's current head and base, if there is one.
+func (s *state) override(p forge.Pull) (report.Override, bool) {
+	i := slices.IndexFunc(s.Overrides, func(o report.Override) bool { return o.Head == p.Head && o.BaseRef == p.BaseRef })
+	if i < 0 {
+		return report.Override{}, false
+	}
+	return s.Overrides[i], true
+}
+
+// wanted reports whether the pull request's head is to be reviewed at all. Code
+// that merged unread, by an override or while the bot was down, is read afterwards.
+func (s *state) wanted(p forge.Pull, drafts bool) bool {
+	_, overridden := s.override(p)
+	switch {
+	case !p.Merged.IsZero():
+		return !s.Reviewed.covers(p) || !s.Ledger.Status.Complete || s.Wish == wishFull || s.Attempt.Full
+	case !p.Open:
+		return false
+	case s.Wish != noWish, s.Attempt.Asked && s.Attempt.Target.covers(p):
+		return true
+	}
+	return !overridden && (drafts || !p.Draft)
+}
+
+// due reports whether a review has to run now for the verdict on a target to be current.
+func (s *state) due(t target, now time.Time) bool {
+	retry := !s.Attempt.RetryAt.IsZero() && !now.Before(s.Attempt.RetryAt)
+	return s.Reviewed != t || retry || s.Wish == wishFull || s.Wish == wishAgain && !s.Ledger.Status.Complete
+}
+
+// retryAt is when an unfinished review of the pull request's head is tried again, or zero.
+func (s *state) retryAt(p forge.Pull) time.Time {
+	if !s.Reviewed.covers(p) {
+		return time.Time{}
+	}
+	return s.Attempt.RetryAt
+}
+
+func (s *state) answered(id int64) {
+	s.Orders = slices.DeleteFunc(s.Orders, func(o order) bool { return o.ID == id })
+	s.Answered = append(s.Answered[max(0, len(s.Answered)-maxAnswered+1):], id)
+}

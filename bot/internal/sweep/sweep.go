@@ -1,0 +1,181 @@
+// Package sweep finds the work that no event announced: a failed delivery, a pull
+// request that changed in silence or was open before the App was installed, a job
+// whose message was lost. It only wakes other jobs.
+//
+// Keys:
+//
+//	sweep/KIND/ID  how far the sweep of the App, an installation or a repository has come
+package sweep
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"slices"
+	"time"
+
+	"harness/bot/internal/check"
+	"harness/bot/internal/job"
+	"harness/internal/config"
+	"harness/internal/forge"
+)
+
+const (
+	// reposEach is how many of an installation's repositories one sweep looks at.
+	// More take turns, so that the sweep does not use up the rate limit.
+	reposEach = 100
+	// dormant is the age past which a pull request that was never seen waits for a push or a command.
+	dormant = 30 * 24 * time.Hour
+	// redeliverable is how long GitHub keeps a delivery.
+	redeliverable = 3 * 24 * time.Hour
+)
+
+// App is what the sweep needs of the GitHub App.
+type App interface {
+	Installations(ctx context.Context) ([]int64, error)
+	Repositories(ctx context.Context, installation int64) ([]forge.Repo, error)
+	FailedDeliveries(ctx context.Context, since time.Time) ([]forge.Delivery, error)
+	Redeliver(ctx context.Context, id int64) error
+}
+
+// GitHub is what the sweep needs of a repository.
+type GitHub interface {
+	OpenPulls(ctx context.Context) ([]forge.Pull, error)
+	MergedSince(ctx context.Context, t time.Time) ([]forge.Pull, error)
+}
+
+// A Workflow sweeps.
+type Workflow struct {
+	Board  job.Board
+	App    App
+	GitHub func(forge.Repo) GitHub
+	Timing config.Timing
+}
+
+type progress struct {
+	Swept    time.Time `json:"swept"`               // when the last sweep that finished began
+	LastRepo int64     `json:"last_repo,omitempty"` // where an installation's next sweep goes on
+}
+
+// Run sweeps the App, an installation or a repository.
+func (w *Workflow) Run(ctx context.Context, j *job.Job) (time.Time, error) {
+	start := time.Now()
+	record, err := job.Claim[progress](ctx, j, "sweep/"+j.Key())
+	if err != nil {
+		return time.Time{}, err
+	}
+	notes, err := j.Notes(ctx)
+	if err != nil {
+		return time.Time{}, err
+	}
+	switch j.Kind {
+	case job.App:
+		err = w.app(ctx, record.Value.Swept)
+	case job.Installation:
+		err = w.installation(ctx, j.Repo.Installation, record.Value, len(notes) > 0)
+	default:
+		err = w.repository(ctx, j.Repo, record.Value.Swept, notes)
+	}
+	if err != nil {
+		return time.Time{}, err
+	}
+	record.Value.Swept = start
+	return time.Time{}, record.Save(ctx)
+}
+
+func (w *Workflow) app(ctx context.Context, swept time.Time) error {
+	installations, err := w.App.Installations(ctx)
+	if err != nil {
+		return err
+	}
+	for _, id := range installations {
+		if err := w.wake(ctx, job.Subject{Kind: job.Installation, Repo: forge.Repo{Installation: id}}); err != nil {
+			return err
+		}
+	}
+	// A lost command leaves no trace on the pull request, so it has to be delivered again.
+	since := swept.Add(-3*w.Timing.Sweep - time.Minute)
+	if oldest := time.Now().Add(-redeliverable); since.Before(oldest) {
+		since = oldest
+	}
+	failed, err := w.App.FailedDeliveries(ctx, since)
+	for _, d := range failed {
+		if slices.Contains([]string{"issue_comment", "pull_request_review_comment", "pull_request", "merge_group", "push"}, d.Event) {
+			if err := w.App.Redeliver(ctx, d.ID); err != nil && !errors.Is(err, forge.ErrRefused) && !errors.Is(err, forge.ErrNotFound) {
+				return err
+			}
+		}
+	}
+	return err
+}
+
+func (w *Workflow) installation(ctx context.Context, id int64, p *progress, all bool) error {
+	repos, err := w.App.Repositories(ctx, id)
+	if err != nil {
+		return err
+	}
+	slices.SortFunc(repos, func(a, b forge.Repo) int { return cmp.Compare(a.ID, b.ID) })
+	if !all && len(repos) > reposEach {
+		next := max(0, slices.IndexFunc(repos, func(r forge.Repo) bool { return r.ID > p.LastRepo }))
+		repos = slices.Concat(repos[next:], repos[:next])[:reposEach]
+	}
+	for _, r := range repos {
+		if err := w.wake(ctx, job.Subject{Kind: job.Repository, Repo: r}); err != nil {
+			return err
+		}
+		p.LastRepo = r.ID
+	}
+	return nil
+}
+
+func (w *Workflow) repository(ctx context.Context, repo forge.Repo, swept time.Time, notes []job.Note) error {
+	github := w.GitHub(repo)
+	pulls, err := github.OpenPulls(ctx)
+	if err != nil {
+		return err
+	}
+	if !swept.IsZero() { // what merged before the App came is not its business
+		merged, err := github.MergedSince(ctx, swept.Add(-time.Minute))
+		if err != nil {
+			return err
+		}
+		pulls = append(pulls, merged...)
+	}
+	for _, pull := range pulls {
+		shaken := slices.ContainsFunc(notes, func(n job.Note) bool { return n.Again || n.Rewritten == "refs/heads/"+pull.BaseRef })
+		if err := w.pull(ctx, repo, pull, shaken); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// pull wakes a pull request's job if its standing is out of date, or may be.
+func (w *Workflow) pull(ctx context.Context, repo forge.Repo, pull forge.Pull, shaken bool) error {
+	s, err := job.Peek[check.Standing](ctx, w.Board.Store, check.StandingKey(repo, pull.Number))
+	if err != nil || s.Head == "" && time.Since(pull.Updated) > dormant {
+		return err
+	}
+	if _, err := w.Board.Revive(ctx, job.Subject{Kind: job.Check, Repo: repo, Commit: pull.Head}, w.patience()); err != nil {
+		return err
+	}
+	subject := job.Subject{Kind: job.Pull, Repo: repo, Number: pull.Number}
+	switch {
+	case shaken, s.Head != "" && !s.Describes(pull): // even if the job is waiting to retry an older head
+		return w.Board.Signal(ctx, subject, job.Note{}, 0)
+	case s.BaseSHA != pull.BaseSHA, s.Report == nil && !s.Resting:
+		return w.wake(ctx, subject)
+	}
+	_, err = w.Board.Revive(ctx, subject, w.patience())
+	return err
+}
+
+// wake signals a job, unless it has work already.
+func (w *Workflow) wake(ctx context.Context, s job.Subject) error {
+	if busy, err := w.Board.Revive(ctx, s, w.patience()); err != nil || busy {
+		return err
+	}
+	return w.Board.Signal(ctx, s, job.Note{}, 0)
+}
+
+func (w *Workflow) patience() time.Duration { return 10 * w.Timing.Lease }

@@ -1,0 +1,151 @@
+package main
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"harness/infra/github"
+	"harness/internal/config"
+	"harness/internal/forge"
+	"harness/internal/report"
+	"harness/review"
+)
+
+// The gap between two looks at GitHub doubles from the first to the second.
+const firstPoll, slowestPoll = 250 * time.Millisecond, 10 * time.Second
+
+// draftPatience is how long after a push a draft's check may take to appear, where drafts are reviewed.
+const draftPatience = time.Minute
+
+func findingsCommand() *cobra.Command {
+	cmd := &cobra.Command{
+		Use:   "findings PR",
+		Short: "Print a pull request's current findings",
+		Long: `Print a pull request's current findings, as the App published them with its check.
+PR is a number (in a checkout), OWNER/REPO#NUMBER or a URL. It needs only GH_TOKEN
+or GITHUB_TOKEN.
+
+Exit code: 0 clear, 1 blocked, 2 no verdict.`,
+		Example: "  git push && harness findings 482 --wait --head $(git rev-parse HEAD) --format json",
+		Args:    cobra.ExactArgs(1),
+	}
+	wait := cmd.Flags().Bool("wait", false, "wait for the verdict on the current head")
+	timeout := cmd.Flags().Duration("timeout", 30*time.Minute, "the longest to wait")
+	head := cmd.Flags().String("head", "", "accept only the verdict on this `commit`: GitHub can take a moment to show a push")
+	output := formatFlag(cmd)
+	cmd.RunE = func(cmd *cobra.Command, args []string) error {
+		f, err := newFinder(cmd.Context(), args[0])
+		if err != nil {
+			return err
+		}
+		f.head = strings.ToLower(*head)
+		var deadline time.Time
+		if *wait {
+			deadline = time.Now().Add(*timeout)
+		}
+		r, err := f.await(cmd.Context(), deadline)
+		if err != nil {
+			return err
+		}
+		return output.print(r)
+	}
+	return cmd
+}
+
+type finder struct {
+	target
+	user  *github.User
+	appID int64
+	head  string
+}
+
+func newFinder(ctx context.Context, name string) (*finder, error) {
+	t, err := resolveTarget(ctx, name)
+	if err == nil && t.number == 0 {
+		err = fmt.Errorf("name the pull request too: %s#482", t.repo())
+	}
+	if err != nil {
+		return nil, err
+	}
+	token := cmp.Or(os.Getenv("GH_TOKEN"), os.Getenv("GITHUB_TOKEN"))
+	if token == "" {
+		return nil, errors.New("set GH_TOKEN or GITHUB_TOKEN to a token that can read the repository, such as `gh auth token` prints")
+	}
+	f := &finder{target: t}
+	if id := os.Getenv("HARNESS_GITHUB_APP_ID"); id != "" {
+		if f.appID, err = strconv.ParseInt(id, 10, 64); err != nil {
+			return nil, errors.New("HARNESS_GITHUB_APP_ID is not a number")
+		}
+	}
+	f.user, err = github.NewUser(config.APIURL(os.Getenv), token, nil)
+	return f, err
+}
+
+// await looks until there is a verdict or the deadline has passed.
+func (f *finder) await(ctx context.Context, deadline time.Time) (report.Report, error) {
+	said := ""
+	for gap := firstPoll; ; gap = min(2*gap, slowestPoll) {
+		r, waiting, err := f.look(ctx)
+		passing := err != nil && said != "" && !errors.Is(err, forge.ErrNotFound) && !errors.Is(err, forge.ErrRefused)
+		if err == nil && !waiting || err != nil && !passing || time.Now().Add(gap).After(deadline) {
+			return r, err
+		}
+		if err == nil && r.Obstacles[0] != said {
+			said = r.Obstacles[0]
+			progress(said + " Waiting.")
+		}
+		select {
+		case <-time.After(gap):
+		case <-ctx.Done():
+			return r, ctx.Err()
+		}
+	}
+}
+
+// look returns the verdict on the current head or, with an incomplete report, whether one is on its way.
+func (f *finder) look(ctx context.Context) (r report.Report, waiting bool, err error) {
+	pull, err := f.user.Pull(ctx, f.owner, f.name, f.number)
+	if err != nil {
+		return r, false, fmt.Errorf("read %s#%d: %w", f.repo(), f.number, err)
+	}
+	check, found, err := f.user.LatestCheck(ctx, f.owner, f.name, report.CheckName, pull.Head, f.appID)
+	if err != nil {
+		return r, false, fmt.Errorf("read the checks of %s: %w", report.Short(pull.Head), err)
+	}
+	expected := strings.HasPrefix(pull.Head, f.head)
+	if expected && check.Text != "" && check.Conclusion != "" {
+		reports, err := report.Detach(check.Text)
+		if err != nil {
+			return r, false, err
+		}
+		if i := slices.IndexFunc(reports, func(r report.Report) bool { return r.Number == f.number }); i >= 0 {
+			reports[i].RepoURL = pull.RepoURL
+			return reports[i], false, nil
+		}
+	}
+	r = report.New(review.Ledger{}, "en")
+	r.Number, r.Head = f.number, pull.Head
+	why := fmt.Sprintf("`%s` has no verdict yet.", report.Short(pull.Head))
+	idle := !found || check.Conclusion != ""
+	switch {
+	case !expected:
+		why, waiting = fmt.Sprintf("The head is `%s`, not `%s`.", report.Short(pull.Head), report.Short(f.head)), pull.Open
+	case idle && !pull.Open:
+		why = "The pull request is closed, and its last head has no verdict."
+	case idle && pull.Draft && time.Since(pull.Updated) > draftPatience:
+		why = "A draft is reviewed once it is ready, on `/harness review`, or with `review.drafts`."
+	default:
+		waiting = true
+	}
+	r.Obstacles = []string{why}
+	return r, waiting, nil
+}

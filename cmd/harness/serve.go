@@ -1,0 +1,40 @@
+package main
+
+import (
+	"os"
+
+	"github.com/spf13/cobra"
+
+	"harness/internal/demo"
+	"harness/internal/server"
+)
+
+func serveCommand() *cobra.Command {
+	return &cobra.Command{
+		Use:   "serve",
+		Short: "Run the GitHub App as one process, on SQLite",
+		Long: `Run the GitHub App as one process, on SQLite.
+
+It needs HARNESS_GITHUB_APP_ID, HARNESS_GITHUB_PRIVATE_KEY and
+HARNESS_GITHUB_WEBHOOK_SECRET (each also as ..._FILE), and HARNESS_MODELS or
+HARNESS_CONFIG. It listens on HARNESS_LISTEN (127.0.0.1:8080), keeps its state
+in HARNESS_DATA_DIR, and logs JSON lines to standard error.`,
+		Args: cobra.NoArgs,
+		RunE: func(cmd *cobra.Command, _ []string) error {
+			s, err := server.Open(cmd.Context(), os.Getenv, os.Stderr)
+			if err != nil {
+				return err
+			}
+			return s.Run(cmd.Context())
+		},
+	}
+}
+
+func demoCommand() *cobra.Command {
+	return &cobra.Command{
+		Use:   "demo",
+		Short: "Watch a pull request go through the gate, with no key and no network",
+		Args:  cobra.NoArgs,
+		RunE:  func(cmd *cobra.Command, _ []string) error { return demo.Play(cmd.Context(), os.Stdout, colourful()) },
+	}
+}
