@@ -28,7 +28,7 @@ import (
 // ErrNoModels says what to set when no model is.
 var ErrNoModels = errors.New(`no model is set. Name one or, so that they check each other, two of different vendors:
   export HARNESS_MODELS=openai/gpt-6.2-sol,anthropic/claude-sonnet-5-5
-  export OPENAI_API_KEY=... ANTHROPIC_API_KEY=...`)
+  export OPENAI_API_KEY=YOUR_KEY ANTHROPIC_API_KEY=YOUR_KEY`)
 
 // DatabasePath is where a server keeps its state.
 func DatabasePath(dataDir string) string { return filepath.Join(dataDir, "harness.db") }
