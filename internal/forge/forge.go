@@ -25,6 +25,7 @@ type Pull struct {
 	Open, Draft   bool
 	Fork          bool // its head is in another repository, or in one that was deleted
 	Head          string
+	HeadRef       string
 	BaseRef       string
 	BaseSHA       string // as GitHub last recorded it: the branch may have moved on
 	DefaultBranch string
@@ -33,15 +34,43 @@ type Pull struct {
 	Merged        time.Time // zero unless merged
 }
 
+// A Proposal is a pull request that the App opens.
+type Proposal struct {
+	Branch, Base string
+	Title, Body  string
+	Draft        bool
+}
+
+// A Commit is one that the App makes. It has no author of its own, so GitHub signs it.
+type Commit struct {
+	Parents []string
+	TreeOf  string // the commit whose files the edits apply to
+	Message string
+	Edits   []Edit
+}
+
+// An Edit writes or removes a regular file.
+type Edit struct {
+	Path       string
+	Content    string
+	Executable bool
+	Remove     bool
+}
+
+// A Remark is a review comment that a person wrote, at the top of a thread.
+type Remark struct {
+	ID       int64
+	Author   string
+	Body     string
+	Path     string
+	Hunk     string // the diff that it was written on
+	Outdated bool   // its lines have changed since
+}
+
 // A Comparison relates a head to its base.
 type Comparison struct {
 	MergeBase string
 	Messages  []string // of the head's commits, up to 250
-}
-
-// An Issue is an issue's text.
-type Issue struct {
-	Title, Body string
 }
 
 // A Role is what a person may do in a repository. Each includes those before it.
