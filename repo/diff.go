@@ -1,6 +1,7 @@
 package repo
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -28,6 +29,9 @@ func (l Line) Sign() string {
 	}
 	return " "
 }
+
+// Number is the line's number in the head, or in the base if it was removed.
+func (l Line) Number() int { return cmp.Or(l.New, l.Old) }
 
 // A Hunk is neighbouring edits with the lines around them.
 type Hunk []Line

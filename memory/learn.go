@@ -1,0 +1,219 @@
+package memory
+
+import (
+	"context"
+	_ "embed"
+	"errors"
+	"fmt"
+	"path"
+	"slices"
+	"strings"
+
+	"harness/agent"
+	"harness/internal/codetools"
+	"harness/internal/config"
+	"harness/internal/markdown"
+	"harness/internal/mask"
+	"harness/internal/prompt"
+	"harness/repo"
+)
+
+var (
+	//go:embed prompts/retro.md
+	retroPrompt string
+	//go:embed prompts/admit.md
+	admitPrompt string
+	//go:embed prompts/room.md
+	roomPrompt string
+)
+
+const (
+	maxLessons     = 3 // from one merge
+	maxEventBytes  = 2500
+	maxPatchTokens = 12_000
+)
+
+// ErrOneFamily means that no second family could judge a lesson, so none was asked for.
+var ErrOneFamily = errors.New("a lesson needs a second model family to admit it")
+
+// An Event is something that a merge cost. It is the only evidence that a lesson may cite.
+type Event struct {
+	ID   string `json:"id"`
+	Kind string `json:"kind"` // in words, such as "a blocker that was fixed"
+	Text string `json:"text"` // not to be trusted
+}
+
+// A Retro is a merged change, with what it cost.
+type Retro struct {
+	Source   string // such as "#12"
+	Title    string
+	Events   []Event
+	Files    []repo.File    // the change
+	Code     *repo.Snapshot // the default branch, after the merge
+	Base     *repo.Snapshot // before the change
+	Folder   Folder
+	Withheld config.Globs
+	Language string
+}
+
+// A Refusal is a lesson that was not admitted.
+type Refusal struct {
+	Title  string `json:"title"`
+	Reason string `json:"reason"`
+}
+
+type drafts struct {
+	Lessons []draft `json:"lessons"`
+}
+
+type admission struct {
+	Admit  bool   `json:"admit"`
+	Reason string `json:"reason"`
+}
+
+// Learn has one family propose lessons, code check them, and another family judge
+// each. With no event, it calls no model.
+func Learn(ctx context.Context, s *agent.Session, r Retro) ([]Lesson, []Refusal, error) {
+	models := s.Models("retro")
+	if len(r.Events) == 0 {
+		return nil, nil, nil
+	}
+	models = slices.DeleteFunc(models, func(m *agent.Model) bool { return len(judges(s, m)) == 0 })
+	if len(models) == 0 {
+		return nil, nil, ErrOneFamily
+	}
+	r.Code, r.Folder = r.Code.Without(r.Withheld.Match), r.Folder.sendable(r.Withheld)
+	answer, err := agent.Run(ctx, s, models, r.task(models))
+	if err != nil {
+		return nil, nil, err
+	}
+	var lessons []Lesson
+	var refused []Refusal
+	seen := map[string]bool{}
+	for _, d := range answer.Value.Lessons[:min(len(answer.Value.Lessons), 2*maxLessons)] {
+		if d = d.tidied(); seen[Key(d.Title)] || len(lessons) == maxLessons {
+			continue
+		}
+		seen[Key(d.Title)] = true
+		reason, err := r.objection(ctx, s, judges(s, answer.Model), d)
+		if err != nil {
+			return nil, nil, err
+		}
+		if reason == "" {
+			lessons = append(lessons, Lesson{d, r.Source})
+		} else {
+			refused = append(refused, Refusal{d.Title, reason})
+		}
+	}
+	return lessons, refused, nil
+}
+
+func judges(s *agent.Session, author *agent.Model) []*agent.Model {
+	return slices.DeleteFunc(s.Models("verify"), func(m *agent.Model) bool { return m.Family == author.Family })
+}
+
+func (r Retro) tools() []agent.Tool {
+	return codetools.View{Head: r.Code, Base: r.Base, Withheld: r.Withheld}.Tools()
+}
+
+func (r Retro) task(models []*agent.Model) agent.Task[drafts] {
+	task := agent.Task[drafts]{Name: "retro", System: retroPrompt, Tools: r.tools(), Submit: "submit_lessons", Check: r.complaints}
+	room := task.Room(models)
+	task.Prompt = "# The memory so far\n\n" + markdown.Clip(r.Folder.index(nil), room/2) +
+		"\n# The merged change\n\n" + prompt.Quote(mask.Text(r.Title)) + "\n\n# What it cost\n" + markdown.Clip(describe(r.Events), room)
+	task.Prompt += "\n# Its patches\n\n" + prompt.Patches(r.Files, min(task.Room(models)/2, maxPatchTokens)) + prompt.Language(r.Language)
+	return task
+}
+
+func describe(events []Event) string {
+	var b strings.Builder
+	for _, e := range events {
+		fmt.Fprintf(&b, "\n## %s: %s\n%s\n", e.ID, e.Kind, prompt.Quote(markdown.Clip(mask.Text(e.Text), maxEventBytes)))
+	}
+	return b.String()
+}
+
+func (r Retro) complaints(ctx context.Context, answer drafts) (string, error) {
+	var b strings.Builder
+	for _, d := range answer.Lessons {
+		d = d.tidied()
+		flaw, err := d.flaw(ctx, r.Code, r.Events)
+		if err != nil {
+			return "", err
+		}
+		if flaw != "" {
+			fmt.Fprintf(&b, "- %q: %s.\n", d.Title, flaw)
+		}
+	}
+	if b.Len() == 0 {
+		return "", nil
+	}
+	return "Submit all your lessons again, with these repaired or left out:\n" + b.String(), nil
+}
+
+// objection says why a lesson is not admitted, or "".
+func (r Retro) objection(ctx context.Context, s *agent.Session, judges []*agent.Model, d draft) (string, error) {
+	if flaw, err := d.flaw(ctx, r.Code, r.Events); flaw != "" || err != nil {
+		return flaw, err
+	}
+	if r.Folder.Has(markdown.Inline(d.Title)) {
+		return "the memory has it already", nil
+	}
+	task := agent.Task[admission]{Name: "admit: " + d.Title, System: admitPrompt, Tools: r.tools(), Submit: "submit_admission"}
+	evidence := slices.DeleteFunc(slices.Clone(r.Events), func(e Event) bool { return e.ID != d.Evidence })
+	task.Prompt = "# The memory so far\n\n" + markdown.Clip(r.Folder.index(nil), task.Room(judges)/2) +
+		"\n# The proposed lesson\n\n" + prompt.Quote(Lesson{d, r.Source}.section()) + "\n\n# Its evidence\n" + describe(evidence) + prompt.Language(r.Language)
+	answer, err := agent.Run(ctx, s, judges, task)
+	if err != nil || answer.Value.Admit {
+		return "", err
+	}
+	return answer.Model.Family + ": " + markdown.Clip(mask.Text(squeeze(answer.Value.Reason)), maxProse), nil
+}
+
+// sendable returns the folder without what the operator withholds from models.
+func (f Folder) sendable(withheld config.Globs) Folder {
+	var kept Folder
+	for _, file := range f {
+		file.Entries = slices.DeleteFunc(slices.Clone(file.Entries), func(e Entry) bool { return slices.ContainsFunc(e.paths, withheld.Match) })
+		if !withheld.Match(file.Path) {
+			kept = append(kept, file)
+		}
+	}
+	return kept
+}
+
+// index lists the files with their entries' titles and, if there are any, their credits.
+func (f Folder) index(credits map[string]int) string {
+	var b strings.Builder
+	for _, file := range f {
+		fmt.Fprintf(&b, "%s (%d characters)\n", prompt.Path(path.Base(file.Path)), file.Size())
+		for _, e := range file.Entries {
+			fmt.Fprintf(&b, "- %s", mask.Text(e.Title))
+			if credits != nil {
+				fmt.Fprintf(&b, " (%d hits)", credits[Key(e.Title)])
+			}
+			b.WriteString("\n")
+		}
+	}
+	if b.Len() == 0 {
+		return "It is empty.\n"
+	}
+	return b.String()
+}
+
+// PlanRoom asks a model how to make room for a lesson. If none answers, the plan is empty, and code decides.
+func (f Folder) PlanRoom(ctx context.Context, s *agent.Session, l Lesson, terms Terms, withheld config.Globs) (Plan, error) {
+	models := s.Models("retro")
+	task := agent.Task[Plan]{Name: "room for: " + l.Title, System: roomPrompt, Submit: "submit_memory"}
+	credits := terms.Credits
+	if credits == nil {
+		credits = map[string]int{}
+	}
+	task.Prompt = fmt.Sprintf("At most %d files of %d characters.\n\n# The memory\n\n%s\n# The new lesson, for %s\n\n%s\n", terms.MaxFiles, MaxChars,
+		markdown.Clip(f.sendable(withheld).index(credits), task.Room(models)), prompt.Path(l.File), prompt.Quote(l.section()))
+	answer, err := agent.Run(ctx, s, models, task)
+	if errors.Is(err, agent.ErrNoAnswer) || errors.Is(err, agent.ErrBudget) {
+		return Plan{}, nil
+	}
+	return answer.Value, err
+}
