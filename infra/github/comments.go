@@ -33,7 +33,7 @@ func (r *Repo) Comments(ctx context.Context, number int) ([]forge.Comment, error
 		return comments, resp, err
 	}, func(c comment) (forge.Comment, bool) {
 		// A person who acts through the App carries its ID too.
-		own := c.App.GetID() == r.app.id && c.GetUser().GetType() == "Bot"
+		own := c.App.GetID() == r.app.id && isBot(c.GetUser())
 		return forge.Comment{ID: c.GetID(), Body: c.GetBody()}, own
 	})
 }
@@ -63,12 +63,26 @@ func (r *Repo) InlineComments(ctx context.Context, number int) ([]forge.Comment,
 	if err != nil {
 		return nil, err
 	}
-	return collect(func(page gh.ListOptions) ([]*gh.PullRequestComment, *gh.Response, error) {
-		options := &gh.PullRequestListCommentsOptions{Sort: "created", Direction: "asc", ListOptions: page}
-		return r.rest().PullRequests.ListComments(ctx, r.owner, r.name, number, options)
-	}, func(c *gh.PullRequestComment) (forge.Comment, bool) {
+	return collect(r.inlinePages(ctx, number), func(c *gh.PullRequestComment) (forge.Comment, bool) {
 		return forge.Comment{ID: c.GetID(), Body: c.GetBody()}, c.GetUser().GetLogin() == login
 	})
+}
+
+// Remarks returns the review comments with which people opened threads, oldest first.
+func (r *Repo) Remarks(ctx context.Context, number int) ([]forge.Remark, error) {
+	return collect(r.inlinePages(ctx, number), func(c *gh.PullRequestComment) (forge.Remark, bool) {
+		return forge.Remark{
+			ID: c.GetID(), Author: c.GetUser().GetLogin(), Body: c.GetBody(), Path: c.GetPath(), Hunk: c.GetDiffHunk(),
+			Outdated: c.Line == nil && c.GetSubjectType() != "file", // one on a whole file never had a line
+		}, c.InReplyTo == nil && !isBot(c.GetUser())
+	})
+}
+
+func (r *Repo) inlinePages(ctx context.Context, number int) func(gh.ListOptions) ([]*gh.PullRequestComment, *gh.Response, error) {
+	return func(page gh.ListOptions) ([]*gh.PullRequestComment, *gh.Response, error) {
+		options := &gh.PullRequestListCommentsOptions{Sort: "created", Direction: "asc", ListOptions: page}
+		return r.rest().PullRequests.ListComments(ctx, r.owner, r.name, number, options)
+	}
 }
 
 // Reply adds to a review thread, given its first comment.

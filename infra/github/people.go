@@ -4,6 +4,8 @@ import (
 	"context"
 	"net/http"
 
+	gh "github.com/google/go-github/v62/github"
+
 	"harness/infra/github/internal/wire"
 	"harness/internal/forge"
 )
@@ -54,3 +56,5 @@ func (r *Repo) InTeam(ctx context.Context, slug, login string) (bool, error) {
 	}
 	return membership.GetState() == "active", err
 }
+
+func isBot(u *gh.User) bool { return u.GetType() == "Bot" }

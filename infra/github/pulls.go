@@ -91,6 +91,7 @@ func toPull(p *gh.PullRequest) forge.Pull {
 		Draft:         p.GetDraft(),
 		Fork:          p.GetHead().GetRepo().GetID() != base.GetID(),
 		Head:          p.GetHead().GetSHA(),
+		HeadRef:       p.GetHead().GetRef(),
 		BaseRef:       p.GetBase().GetRef(),
 		BaseSHA:       p.GetBase().GetSHA(),
 		DefaultBranch: base.GetDefaultBranch(),

@@ -27,7 +27,7 @@ func TestPull(t *testing.T) {
 	wantEqual(t, got.Updated.Before(start), false)
 	wantEqual(t, got, forge.Pull{
 		Number: pull.Number, Title: "Fix", Body: "Why.", Author: "ann", Open: true, Draft: true, Fork: true,
-		Head: head, BaseRef: "main", BaseSHA: s.remote.Tip("main"), DefaultBranch: "main",
+		Head: head, HeadRef: pull.Branch(), BaseRef: "main", BaseSHA: s.remote.Tip("main"), DefaultBranch: "main",
 		RepoURL: strings.TrimSuffix(s.options.APIURL, "api/v3") + "acme/shop", Updated: got.Updated,
 	})
 	user := must(NewUser(s.options.APIURL, s.hub.UserToken("ann"), nil))

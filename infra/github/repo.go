@@ -58,12 +58,3 @@ func (r *Repo) Compare(ctx context.Context, base, head string) (forge.Comparison
 	}
 	return comparison, nil
 }
-
-// Issue returns an issue's text. It needs the permission to read issues.
-func (r *Repo) Issue(ctx context.Context, number int) (forge.Issue, error) {
-	issue, _, err := r.restWith(scopeIssues).Issues.Get(ctx, r.owner, r.name, number)
-	if err != nil {
-		return forge.Issue{}, err
-	}
-	return forge.Issue{Title: issue.GetTitle(), Body: issue.GetBody()}, nil
-}

@@ -30,7 +30,8 @@ func TestCompare(t *testing.T) {
 func TestIssue(t *testing.T) {
 	s := newScene(t, readme)
 	number := s.remote.OpenIssue("Slow", "Very.")
-	wantEqual(t, must(s.repo.Issue(t.Context(), number)), forge.Issue{Title: "Slow", Body: "Very."})
+	got := must(s.repo.Issue(t.Context(), number))
+	wantEqual(t, got, forge.Issue{Number: number, Title: "Slow", Body: "Very.", Author: "dev", Open: true, Updated: got.Updated})
 	_, err := s.repo.Issue(t.Context(), number+1)
 	wantError(t, err, forge.ErrNotFound, "")
 }

@@ -70,7 +70,7 @@ func (r *Repo) Threads(ctx context.Context, number int) ([]forge.Thread, error) 
 // permission to write contents.
 func (r *Repo) SetResolved(ctx context.Context, id string, resolved bool) error {
 	type payload struct{ Thread struct{ ID string } }
-	client := r.graphQL(scopeThreads, paced)
+	client := r.graphQL(scopeMutate, paced)
 	if resolved {
 		var mutation struct {
 			Payload payload `graphql:"resolveReviewThread(input: $input)"`

@@ -28,7 +28,9 @@ const (
 	scopeReview   scope = "contents read, pull_requests write, checks write"
 	scopeIssues   scope = "issues read"
 	scopeMembers  scope = "members read"
-	scopeThreads  scope = "contents write, pull_requests write"
+	scopeMutate   scope = "contents write, pull_requests write"
+	scopePush     scope = "contents write"
+	scopePropose  scope = "contents read, pull_requests write"
 	scopeMetadata scope = "metadata read"
 )
 
@@ -36,7 +38,9 @@ var permissions = map[scope]*gh.InstallationPermissions{
 	scopeReview:   {Contents: new("read"), PullRequests: new("write"), Checks: new("write")},
 	scopeIssues:   {Issues: new("read")},
 	scopeMembers:  {Members: new("read")},
-	scopeThreads:  {Contents: new("write"), PullRequests: new("write")},
+	scopeMutate:   {Contents: new("write"), PullRequests: new("write")},
+	scopePush:     {Contents: new("write")},
+	scopePropose:  {Contents: new("read"), PullRequests: new("write")},
 	scopeMetadata: {Metadata: new("read")},
 }
 

@@ -96,7 +96,7 @@ func (p *Pull) DeleteComment(id int64) {
 // whose own changes come through the API.
 func (p *Pull) personBehind(c *Comment) string {
 	if c.Author == p.repo.s.Bot() {
-		return p.author
+		return p.person()
 	}
 	return c.Author
 }

@@ -11,10 +11,14 @@ func (c *call) getRef() reply {
 	if tip == nil {
 		return notFound()
 	}
-	return ok(object{
-		"ref": "refs/heads/" + c.param("ref"), "node_id": nodeID("REF", tip.serial), "url": c.repoURL(c.repo) + "/git/refs",
+	return ok(c.refJSON(c.param("ref"), tip))
+}
+
+func (c *call) refJSON(branch string, tip *commit) object {
+	return object{
+		"ref": "refs/heads/" + branch, "node_id": nodeID("REF", tip.serial), "url": c.repoURL(c.repo) + "/git/refs",
 		"object": object{"type": "commit", "sha": tip.sha, "url": c.gitURL("commits", tip.sha)},
-	})
+	}
 }
 
 func (c *call) gitURL(kind, sha string) string { return c.repoURL(c.repo) + "/git/" + kind + "/" + sha }
@@ -109,12 +113,11 @@ func (c *call) compare() reply {
 }
 
 func (c *call) commitJSON(cm *commit) object {
-	signature := object{"name": defaultUser, "email": defaultUser + "@example.com", "date": cm.time}
 	return linked(c.repoURL(c.repo)+"/commits/"+cm.sha, "html comments", object{
-		"sha": cm.sha, "node_id": nodeID("C", cm.serial), "author": c.userJSON(defaultUser), "committer": c.userJSON(defaultUser),
+		"sha": cm.sha, "node_id": nodeID("C", cm.serial), "author": c.userJSON(cm.author), "committer": c.userJSON(cm.author),
 		"parents": each(cm.parents, func(p *commit) object { return object{"sha": p.sha, "url": c.gitURL("commits", p.sha)} }),
 		"commit": object{
-			"url": c.gitURL("commits", cm.sha), "message": cm.message, "author": signature, "committer": signature,
+			"url": c.gitURL("commits", cm.sha), "message": cm.message, "author": identityJSON(cm), "committer": identityJSON(cm),
 			"comment_count": 0, "tree": object{"sha": cm.tree, "url": c.gitURL("trees", cm.tree)},
 		},
 	})

@@ -1,7 +1,6 @@
 package fakegithub
 
 import (
-	"cmp"
 	"crypto/sha1"
 	"encoding/hex"
 	"fmt"
@@ -47,6 +46,8 @@ type tree map[string]entry
 type commit struct {
 	sha, tree string
 	message   string
+	author    string
+	signed    bool
 	parents   []*commit
 	files     tree
 	time      time.Time
@@ -79,12 +80,17 @@ func (o objects) apply(base tree, changes Files) tree {
 		}
 		sha := content
 		if mode != modeSubmodule {
-			sha = hashObject("blob", content)
-			o.blobs[sha] = content
+			sha = o.writeBlob(content)
 		}
 		files[path] = entry{mode, sha}
 	}
 	return files
+}
+
+func (o objects) writeBlob(content string) string {
+	sha := hashObject("blob", content)
+	o.blobs[sha] = content
+	return sha
 }
 
 // content is the inverse of apply, for one file.
@@ -102,8 +108,8 @@ func (o objects) content(e entry) string {
 func (o objects) writeTree(files tree) string {
 	root, folders := tree{}, map[string]tree{}
 	for path, e := range files {
-		folder, rest, nested := strings.Cut(path, "/")
-		if !nested {
+		folder, rest, inFolder := strings.Cut(path, "/")
+		if !inFolder {
 			root[path] = e
 			continue
 		}
@@ -128,6 +134,19 @@ func (o objects) writeTree(files tree) string {
 	return sha
 }
 
+// flatten is the inverse of writeTree. It puts prefix before each path.
+func (o objects) flatten(sha, prefix string) tree {
+	files := tree{}
+	for name, e := range o.trees[sha] {
+		if e.mode == modeTree {
+			maps.Copy(files, o.flatten(e.sha, prefix+name+"/"))
+		} else {
+			files[prefix+name] = e
+		}
+	}
+	return files
+}
+
 // names lists t in git's order, in which a folder's name ends in a slash.
 func (t tree) names() []string {
 	key := func(name string) string {
@@ -137,30 +156,4 @@ func (t tree) names() []string {
 		return name
 	}
 	return slices.SortedFunc(maps.Keys(t), func(a, b string) int { return strings.Compare(key(a), key(b)) })
-}
-
-// history returns c and all its ancestors.
-func (c *commit) history() map[*commit]bool {
-	seen := map[*commit]bool{}
-	for todo := []*commit{c}; len(todo) > 0; todo = todo[1:] {
-		if next := todo[0]; !seen[next] {
-			seen[next] = true
-			todo = append(todo, next.parents...)
-		}
-	}
-	return seen
-}
-
-func bySerial(a, b *commit) int { return cmp.Compare(a.serial, b.serial) }
-
-// since returns the commits that c has and base lacks, oldest first.
-func (c *commit) since(base *commit) []*commit {
-	old := base.history()
-	return where(slices.SortedFunc(maps.Keys(c.history()), bySerial), func(c *commit) bool { return !old[c] })
-}
-
-// mergeBase returns the newest common ancestor. A repository has one root, so there is one.
-func mergeBase(a, b *commit) *commit {
-	ofA := a.history()
-	return slices.MaxFunc(where(slices.Collect(maps.Keys(b.history())), func(c *commit) bool { return ofA[c] }), bySerial)
 }

@@ -30,6 +30,8 @@ func (c *call) graphQL() reply {
 		return c.setResolved(op, "unresolveReviewThread", false)
 	case strings.Contains(op.Query, "resolveReviewThread"):
 		return c.setResolved(op, "resolveReviewThread", true)
+	case strings.Contains(op.Query, "markPullRequestReadyForReview"):
+		return c.markReady(op, "markPullRequestReadyForReview")
 	case strings.Contains(op.Query, "reviewThreads"):
 		return c.listThreads(op)
 	}

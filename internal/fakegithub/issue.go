@@ -43,6 +43,51 @@ func (r *Repo) issue(number int) *issue {
 	return r.issues[number-1]
 }
 
+// Title returns the title.
+func (i *issue) Title() string {
+	defer i.lock()()
+	return i.title
+}
+
+// Body returns the description.
+func (i *issue) Body() string {
+	defer i.lock()()
+	return i.body
+}
+
+// IsOpen reports whether it is open.
+func (i *issue) IsOpen() bool {
+	defer i.lock()()
+	return i.open()
+}
+
+// lock locks the server, and returns the function that unlocks it.
+func (i *issue) lock() (unlock func()) {
+	i.repo.s.mu.Lock()
+	return i.repo.s.mu.Unlock
+}
+
+// person is who acts on it in a scene: its author, unless that is the App.
+func (i *issue) person() string {
+	if i.author == i.repo.s.Bot() {
+		return defaultUser
+	}
+	return i.author
+}
+
+// reword sets the text, and returns what a webhook says of the changes.
+func (i *issue) reword(title, body string) object {
+	changes := object{}
+	if title != i.title {
+		changes["title"] = object{"from": i.title}
+	}
+	if body != i.body {
+		changes["body"] = object{"from": i.body}
+	}
+	i.title, i.body = title, body
+	return changes
+}
+
 func (i *issue) open() bool { return i.closed.IsZero() }
 
 func (i *issue) state() string {

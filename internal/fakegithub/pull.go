@@ -34,6 +34,10 @@ type Pull struct {
 func (r *Repo) OpenPull(o PullOptions) *Pull {
 	r.s.mu.Lock()
 	defer r.s.mu.Unlock()
+	return r.openPull(o)
+}
+
+func (r *Repo) openPull(o PullOptions) *Pull {
 	p := &Pull{
 		issue:  r.newIssue(cmp.Or(o.Title, "Change "+o.Branch), o.Body, cmp.Or(o.Author, defaultUser)),
 		branch: o.Branch, baseRef: cmp.Or(o.Base, defaultBranch), draft: o.Draft, fork: o.Fork,
@@ -48,7 +52,7 @@ func (r *Repo) OpenPull(o PullOptions) *Pull {
 	case o.Branch != p.baseRef && o.Branch != defaultBranch:
 		delete(r.branches, o.Branch)
 	}
-	p.emit("opened", nil)
+	p.emit("opened", p.author, nil)
 	return p
 }
 
@@ -75,7 +79,7 @@ func (p *Pull) Retarget(base string) {
 	defer p.lock()()
 	was := object{"ref": object{"from": p.baseRef}, "sha": object{"from": p.base.sha}}
 	p.baseRef, p.base = base, p.repo.mustResolve(base)
-	p.emit("edited", object{"changes": object{"base": was}})
+	p.emit("edited", p.person(), object{"changes": object{"base": was}})
 }
 
 // Retitle changes the title.
@@ -83,39 +87,47 @@ func (p *Pull) Retitle(title string) {
 	defer p.lock()()
 	was := object{"from": p.title}
 	p.title = title
-	p.emit("edited", object{"changes": object{"title": was}})
+	p.emit("edited", p.person(), object{"changes": object{"title": was}})
 }
 
 // SetDraft converts the pull request to a draft, or marks it ready.
 func (p *Pull) SetDraft(draft bool) {
 	defer p.lock()()
+	p.setDraft(p.person(), draft)
+}
+
+func (p *Pull) setDraft(sender string, draft bool) {
 	if p.draft == draft {
 		return
 	}
 	p.draft = draft
 	if draft {
-		p.emit("converted_to_draft", nil)
+		p.emit("converted_to_draft", sender, nil)
 	} else {
-		p.emit("ready_for_review", nil)
+		p.emit("ready_for_review", sender, nil)
 	}
 }
 
 // Close closes the pull request, if it is open.
 func (p *Pull) Close() {
 	defer p.lock()()
+	p.close(p.person())
+}
+
+func (p *Pull) close(sender string) {
 	if p.open() {
 		p.closed = now()
-		p.emit("closed", nil)
+		p.emit("closed", sender, nil)
 	}
 }
 
-// Reopen reopens the pull request, if it was closed without merging.
+// Reopen reopens the pull request, if it was closed without merging and still has its branch.
 func (p *Pull) Reopen() {
 	defer p.lock()()
-	if !p.open() && p.mergeCommit == nil {
+	if !p.open() && p.mergeCommit == nil && p.tip() != nil {
 		p.closed, p.head, p.base = time.Time{}, p.tip(), p.baseTip()
 		p.heads[p.head] = true
-		p.emit("reopened", nil)
+		p.emit("reopened", p.person(), nil)
 	}
 }
 
@@ -125,8 +137,8 @@ func (p *Pull) Merge() {
 	if p.open() {
 		p.base = p.baseTip()
 		p.closed, p.mergeCommit = now(), p.mergeInto(p.base)
-		p.repo.move(p.baseRef, p.mergeCommit)
-		p.emit("closed", nil)
+		p.repo.move(defaultUser, p.baseRef, p.mergeCommit)
+		p.emit("closed", p.person(), nil)
 	}
 }
 
@@ -145,22 +157,16 @@ func (p *Pull) Enqueue(behind string) string {
 	group := p.mergeInto(base)
 	branch := fmt.Sprintf("gh-readonly-queue/%s/pr-%d-%s", p.baseRef, p.Number, base.sha)
 	p.repo.branches[branch] = group
-	p.repo.emit("merge_group", p.author, object{"action": "checks_requested", "merge_group": object{
+	p.repo.emit("merge_group", p.person(), object{"action": "checks_requested", "merge_group": object{
 		"head_sha": group.sha, "head_ref": "refs/heads/" + branch, "head_commit": pushedJSON(group),
 		"base_sha": base.sha, "base_ref": "refs/heads/" + p.baseRef,
 	}})
 	return group.sha
 }
 
-// lock locks the server, and returns the function that unlocks it.
-func (p *Pull) lock() (unlock func()) {
-	p.repo.s.mu.Lock()
-	return p.repo.s.mu.Unlock
-}
-
 func (p *Pull) baseTip() *commit { return p.repo.mustResolve(p.baseRef) }
 
-// tip differs from head once the branch of a closed pull request moves.
+// tip differs from head once the branch of a closed pull request moves, and is nil once it is deleted.
 func (p *Pull) tip() *commit {
 	if p.fork {
 		return p.head
@@ -180,25 +186,28 @@ func (p *Pull) mergeable() bool {
 func (p *Pull) push(c *commit) string {
 	switch {
 	case !p.fork:
-		p.repo.move(p.branch, c)
+		p.repo.move(defaultUser, p.branch, c)
 	case p.open():
-		p.synchronize(c)
+		p.synchronize(defaultUser, c)
 	default:
 		p.head = c
 	}
 	return c.sha
 }
 
-func (p *Pull) synchronize(to *commit) {
+func (p *Pull) synchronize(sender string, to *commit) {
+	if sender == defaultUser { // a scene's push is taken to be the author's
+		sender = p.person()
+	}
 	before := p.head
 	p.head, p.base, p.heads[to] = to, p.baseTip(), true
-	p.emit("synchronize", object{"before": before.sha, "after": to.sha})
+	p.emit("synchronize", sender, object{"before": before.sha, "after": to.sha})
 }
 
-func (p *Pull) emit(action string, more object) {
+func (p *Pull) emit(action, sender string, more object) {
 	p.updated = now()
 	payload := object{"action": action, "number": p.Number, "pull_request": p.repo.s.hookView().fullPullJSON(p)}
-	p.repo.emit("pull_request", p.author, merged(payload, more))
+	p.repo.emit("pull_request", sender, merged(payload, more))
 }
 
 func (r *Repo) pulls() []*Pull {

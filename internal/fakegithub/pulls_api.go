@@ -11,6 +11,9 @@ func (c *call) getPull() reply { return ok(c.fullPullJSON(c.pull)) }
 func (c *call) listPulls() reply {
 	state, order := cmp.Or(c.query("state"), "open"), cmp.Or(c.query("sort"), "created")
 	pulls := where(c.repo.pulls(), func(p *Pull) bool { return state == "all" || state == p.state() })
+	if owner, branch, filters := strings.Cut(c.query("head"), ":"); filters { // GitHub ignores a bare branch
+		pulls = where(pulls, func(p *Pull) bool { return p.branch == branch && strings.EqualFold(p.headRepo().Owner, owner) })
+	}
 	if order == "updated" {
 		slices.SortStableFunc(pulls, func(a, b *Pull) int { return a.updated.Compare(b.updated) })
 	}
@@ -46,16 +49,10 @@ func (v view) pullJSON(p *Pull) object {
 	url := v.pullURL(p)
 	o := linked(url, "comments commits diff issue patch review_comment review_comments statuses", merged(v.topicJSON(p.issue), object{
 		"node_id": nodeID("PR", p.id), "html_url": v.pullPage(p), "draft": p.draft,
-		"base": v.branchJSON(p.repo, p.baseRef, p.base), "head": v.branchJSON(p.repo, p.branch, p.head),
+		"base": v.branchJSON(p.repo, p.baseRef, p.base), "head": v.branchJSON(p.headRepo(), p.branch, p.head),
 		"auto_merge": nil, "merged_at": nil, "merge_commit_sha": nil,
 		"_links": hrefs(url, "comments commits html issue review_comment review_comments self statuses"),
 	}))
-	if p.fork {
-		fork := &Repo{ID: p.repo.ID + 1<<40 + int64(p.Number), Owner: strings.TrimSuffix(p.author, "[bot]"), Name: p.repo.Name}
-		head := v.branchJSON(fork, p.branch, p.head)
-		head["repo"].(object)["fork"] = true
-		o["head"] = head
-	}
 	if p.mergeCommit != nil {
 		o["merged_at"], o["merge_commit_sha"] = p.closed, p.mergeCommit.sha
 	}
@@ -80,9 +77,21 @@ func (v view) fullPullJSON(p *Pull) object {
 		"mergeable": true, "mergeable_state": state, "merged": p.mergeCommit != nil, "merged_by": nil,
 	})
 	if p.mergeCommit != nil {
-		o["merged_by"] = v.userJSON(p.author)
+		o["merged_by"] = v.userJSON(p.person())
 	}
 	return o
+}
+
+func (p *Pull) headRepo() *Repo {
+	if p.fork {
+		return p.repo.forkBy(strings.TrimSuffix(p.author, "[bot]"), int64(p.Number))
+	}
+	return p.repo
+}
+
+// forkBy returns as much of the nth fork as it takes to render it.
+func (r *Repo) forkBy(owner string, n int64) *Repo {
+	return &Repo{ID: r.ID + 1<<40 + n, Owner: owner, Name: r.Name, fork: true}
 }
 
 func (v view) branchJSON(r *Repo, branch string, c *commit) object {

@@ -19,8 +19,11 @@ type Repo struct {
 
 	s *Server
 	objects
+	fork         bool
 	installation *installation
 	branches     map[string]*commit
+	protected    []string // branches
+	signedOnly   bool
 	diffs        map[[2]*commit][]change
 	roles        map[string]string
 	issues       []*issue // and pull requests, in order of number
@@ -53,7 +56,7 @@ func (r *Repo) Commit(branch, message string, changes Files) string {
 	r.s.mu.Lock()
 	defer r.s.mu.Unlock()
 	c := r.commitOn(cmp.Or(r.branches[branch], r.branches[defaultBranch]), message, changes)
-	r.move(branch, c)
+	r.move(defaultUser, branch, c)
 	return c.sha
 }
 
@@ -62,7 +65,7 @@ func (r *Repo) ForcePush(branch, onto, message string, changes Files) string {
 	r.s.mu.Lock()
 	defer r.s.mu.Unlock()
 	c := r.commitOn(r.mustResolve(onto), message, changes)
-	r.move(branch, c)
+	r.move(defaultUser, branch, c)
 	return c.sha
 }
 
@@ -70,7 +73,7 @@ func (r *Repo) ForcePush(branch, onto, message string, changes Files) string {
 func (r *Repo) SetBranch(branch, sha string) {
 	r.s.mu.Lock()
 	defer r.s.mu.Unlock()
-	r.move(branch, r.mustResolve(sha))
+	r.move(defaultUser, branch, r.mustResolve(sha))
 }
 
 // Tip returns the SHA at a branch, or "" if there is no such branch.
@@ -108,7 +111,7 @@ func (r *Repo) mustResolve(ref string) *commit {
 }
 
 func (r *Repo) newCommit(message string, files tree, parents ...*commit) *commit {
-	c := &commit{tree: r.writeTree(files), message: message, parents: parents, files: files, time: now(), serial: r.s.nextID()}
+	c := &commit{tree: r.writeTree(files), message: message, author: defaultUser, parents: parents, files: files, time: now(), serial: r.s.nextID()}
 	// The serial stands in for the time, so that a scene has the same SHAs on every run.
 	c.sha = hashObject("commit", c.tree+itoa(c.serial))
 	r.commits[c.sha] = c
@@ -134,32 +137,35 @@ func (r *Repo) merge(base, head *commit, message string) *commit {
 }
 
 // move is a push: the branch moves, and its open pull requests follow.
-func (r *Repo) move(branch string, to *commit) {
+func (r *Repo) move(sender, branch string, to *commit) {
 	from := r.branches[branch]
 	if from == to {
 		return
 	}
 	r.branches[branch] = to
-	r.emitPush(branch, from, to)
+	r.emitPush(sender, branch, from, to)
 	for _, p := range r.pulls() {
 		if p.open() && !p.fork && p.branch == branch {
-			p.synchronize(to)
+			p.synchronize(sender, to)
 		}
 	}
 }
 
-// emitPush announces a push. From is nil for a new branch.
-func (r *Repo) emitPush(branch string, from, to *commit) {
-	before := strings.Repeat("0", 40)
-	if from != nil {
-		before = from.sha
+// emitPush announces a push. From is nil for a new branch, and to for a deleted one.
+func (r *Repo) emitPush(sender, branch string, from, to *commit) {
+	payload := object{
+		"ref": "refs/heads/" + branch, "created": from == nil, "deleted": to == nil, "forced": false,
+		"commits": []object{}, "head_commit": nil, "pusher": object{"name": sender},
 	}
-	r.emit("push", defaultUser, object{
-		"ref": "refs/heads/" + branch, "before": before, "after": to.sha,
-		"created": from == nil, "deleted": false, "forced": from != nil && !to.history()[from],
-		"commits":     each(to.since(cmp.Or(from, r.branches[defaultBranch])), pushedJSON),
-		"head_commit": pushedJSON(to), "pusher": object{"name": defaultUser},
-	})
+	fill(payload, "before after", strings.Repeat("0", 40))
+	if from != nil {
+		payload["before"] = from.sha
+	}
+	if to != nil {
+		payload["after"], payload["forced"], payload["head_commit"] = to.sha, from != nil && !to.history()[from], pushedJSON(to)
+		payload["commits"] = each(to.since(cmp.Or(from, r.branches[defaultBranch])), pushedJSON)
+	}
+	r.emit("push", sender, payload)
 }
 
 func pushedJSON(c *commit) object {

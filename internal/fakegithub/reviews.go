@@ -182,9 +182,13 @@ func (v view) inlineJSON(p *Pull, c *Inline) object {
 		"id": c.ID, "node_id": nodeID("PRRC", c.ID), "pull_request_review_id": c.Review, "body": c.Body,
 		"user": v.userJSON(c.Author), "author_association": association, "created_at": c.Created, "updated_at": c.Updated,
 		"path": c.Path, "diff_hunk": c.DiffHunk, "commit_id": c.Commit, "original_commit_id": c.Commit, "subject_type": "line",
-		"line": c.Line, "original_line": c.Line, "side": c.Side,
+		"original_line": c.Line, "side": c.Side,
 		"url": url, "html_url": v.pullPage(p) + "#discussion_r" + itoa(c.ID), "pull_request_url": v.pullURL(p),
 		"_links": hrefs(url, "self html pull_request"),
+	}
+	// An outdated comment's line is null on GitHub, which its description allows only as absent.
+	if line := p.lineNow(c); line != 0 {
+		o["line"] = line
 	}
 	if c.StartLine != 0 {
 		o["start_line"], o["original_start_line"], o["start_side"] = c.StartLine, c.StartLine, c.StartSide

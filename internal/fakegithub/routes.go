@@ -45,6 +45,8 @@ var routes = []route{
 
 	on("GET", inRepo+"/pulls", "pull_requests:read", (*call).listPulls),
 	on("GET", inRepo+"/pulls/{pull}", "pull_requests:read", (*call).getPull),
+	on("POST", inRepo+"/pulls", "pull_requests:write", (*call).createPull),
+	on("PATCH", inRepo+"/pulls/{pull}", "pull_requests:write", (*call).updatePull),
 	on("GET", inRepo+"/pulls/{pull}/files", "pull_requests:read", (*call).listFiles),
 	on("GET", inRepo+"/commits/{ref}/pulls", "pull_requests:read", (*call).listCommitPulls),
 
@@ -66,6 +68,14 @@ var routes = []route{
 	on("GET", inRepo+"/git/blobs/{sha}", "contents:read", (*call).getBlob),
 	on("GET", inRepo+"/tarball/{ref}", "contents:read", (*call).getTarball),
 	on("GET", inRepo+"/compare/{ref}", "contents:read", (*call).compare),
+	on("GET", inRepo+"/git/commits/{sha}", "contents:read", (*call).getCommit),
+
+	on("POST", inRepo+"/git/blobs", "contents:write", (*call).createBlob),
+	on("POST", inRepo+"/git/trees", "contents:write", (*call).createTree),
+	on("POST", inRepo+"/git/commits", "contents:write", (*call).createCommit),
+	on("POST", inRepo+"/git/refs", "contents:write", (*call).createRef),
+	on("PATCH", inRepo+"/git/refs/heads/{ref}", "contents:write", (*call).updateRef),
+	on("DELETE", inRepo+"/git/refs/heads/{ref}", "contents:write", (*call).deleteRef),
 
 	on("GET", inRepo+"/commits/{ref}/check-runs", "checks:read", (*call).listChecks),
 	on("POST", inRepo+"/check-runs", "checks:write", (*call).createCheck),

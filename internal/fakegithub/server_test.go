@@ -38,6 +38,8 @@ func TestEveryRouteMeetsTheDescription(t *testing.T) {
 	run := s.newRun(201, nil).get("id")
 	s.want(200, "PATCH "+shop+"/check-runs/"+run, object{"conclusion": "success", "output": object{"title": "Clear", "summary": "All"}})
 
+	s.propose()
+
 	s.read("/installation/repositories")
 	s.read("/orgs/acme/teams/oncall/memberships/dev")
 	s.as("").read(s.want(302, "GET "+shop+"/tarball/"+head, nil).Header().Get("Location"))

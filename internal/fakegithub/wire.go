@@ -88,11 +88,11 @@ func (v view) repoJSON(r *Repo) object {
 		statuses subscribers subscription svn tags teams trees`
 	o := linked(v.repoURL(r), links, object{
 		"id": r.ID, "node_id": nodeID("R", r.ID), "name": r.Name, "full_name": r.String(), "owner": v.orgJSON(r.Owner),
-		"html_url": v.repoPage(r), "default_branch": defaultBranch, "private": true, "has_issues": true,
+		"html_url": v.repoPage(r), "default_branch": defaultBranch, "private": true, "fork": r.fork, "has_issues": true,
 	})
 	fill(o, "created_at updated_at pushed_at", longAgo)
 	fill(o, "description homepage language license mirror_url", nil)
-	fill(o, "archived disabled fork has_discussions has_downloads has_pages has_projects has_wiki", false)
+	fill(o, "archived disabled has_discussions has_downloads has_pages has_projects has_wiki", false)
 	fill(o, "forks forks_count network_count open_issues open_issues_count size", 0)
 	fill(o, "stargazers_count subscribers_count watchers watchers_count", 0)
 	return o

@@ -1,0 +1,38 @@
+package github
+
+import (
+	"context"
+
+	gh "github.com/google/go-github/v62/github"
+
+	"harness/internal/forge"
+)
+
+// Issue returns an issue. It needs the permission to read issues.
+func (r *Repo) Issue(ctx context.Context, number int) (forge.Issue, error) {
+	issue, _, err := r.restWith(scopeIssues).Issues.Get(ctx, r.owner, r.name, number)
+	if err != nil {
+		return forge.Issue{}, err
+	}
+	return toIssue(issue), nil
+}
+
+func toIssue(i *gh.Issue) forge.Issue {
+	issue := forge.Issue{
+		Number:  i.GetNumber(),
+		Title:   i.GetTitle(),
+		Body:    i.GetBody(),
+		Author:  i.GetUser().GetLogin(),
+		ByBot:   isBot(i.GetUser()),
+		IsPull:  i.IsPullRequest(),
+		Open:    i.GetState() == "open",
+		Updated: i.GetUpdatedAt().Time,
+	}
+	if !issue.Open { // an open one may give "reopened"
+		issue.Reason = i.GetStateReason()
+	}
+	for _, label := range i.Labels {
+		issue.Labels = append(issue.Labels, label.GetName())
+	}
+	return issue
+}
