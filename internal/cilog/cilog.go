@@ -1,0 +1,70 @@
+// Package cilog cuts a CI log down to what explains its failure.
+//
+// It reads the log once, in bounded memory and with no model. Each line is
+// cleaned and masked (scan.go, clean.go), given a kind (kind.go) and put in a
+// pool (pool.go). Lines are ranked by how near they are to an error and to the
+// end of the step that failed (rank.go), and the best fill the budget (pick.go).
+package cilog
+
+import (
+	"io"
+	"strconv"
+	"strings"
+)
+
+// DefaultBudget is the size of an excerpt, in characters, that suits a prompt.
+const DefaultBudget = 16000
+
+// A Line is one line of a log, cleaned and masked.
+type Line struct {
+	Number int // from 1; only LF ends a line
+	Text   string
+}
+
+// An Excerpt is the part of a log that explains its failure.
+type Excerpt struct {
+	Lines []Line
+	Total int  // lines in the whole log
+	Found bool // false: no error was recognized, and Lines is the log's end
+
+	// Signature is the same for the same failure in another job or run.
+	// It is empty unless Found.
+	Signature string
+}
+
+// Cut reads a log, plain or gzip, and returns an excerpt whose String has at
+// most budget characters.
+func Cut(r io.Reader, budget int) (Excerpt, error) {
+	p := newPool(budget)
+	err := Scan(r, func(line Line) bool {
+		p.add(line)
+		return true
+	})
+	if err != nil {
+		return Excerpt{}, err
+	}
+	return p.excerpt(), nil
+}
+
+// String numbers the lines that have text, and marks where some are left out.
+func (e Excerpt) String() string {
+	var b strings.Builder
+	for i, line := range e.Lines {
+		if i > 0 && line.Number > e.Lines[i-1].Number+1 {
+			b.WriteString(gapMark)
+		}
+		b.WriteString(label(line))
+		b.WriteString(line.Text)
+		b.WriteByte('\n')
+	}
+	return b.String()
+}
+
+const gapMark = "...\n"
+
+func label(line Line) string {
+	if line.Text == "" {
+		return ""
+	}
+	return strconv.Itoa(line.Number) + ": "
+}
