@@ -1,9 +1,10 @@
 // Package cilog cuts a CI log down to what explains its failure.
 //
 // It reads the log once, in bounded memory and with no model. Each line is
-// cleaned and masked (scan.go, clean.go), given a kind (kind.go) and put in a
-// pool (pool.go). Lines are ranked by how near they are to an error and to the
-// end of the step that failed (rank.go), and the best fill the budget (pick.go).
+// cleaned and masked (scan.go, clean.go), given a kind (kind.go, rules.go) and
+// a step (step.go), and put in a pool (pool.go). Lines are ranked by how near
+// they are to an error or to the end of a step that failed (rank.go), and the
+// best fill the budget (pick.go).
 package cilog
 
 import (
@@ -14,6 +15,9 @@ import (
 
 // DefaultBudget is the size of an excerpt, in characters, that suits a prompt.
 const DefaultBudget = 16000
+
+// ClipMark stands in place of the middle of a line that is too long.
+const ClipMark = " [...clipped...] "
 
 // A Line is one line of a log, cleaned and masked.
 type Line struct {
@@ -36,8 +40,8 @@ type Excerpt struct {
 // most budget characters.
 func Cut(r io.Reader, budget int) (Excerpt, error) {
 	p := newPool(budget)
-	err := Scan(r, func(line Line) bool {
-		p.add(line)
+	err := scan(r, func(line Line, newPhase bool) bool {
+		p.add(line, newPhase)
 		return true
 	})
 	if err != nil {

@@ -2,45 +2,67 @@ package cilog
 
 import (
 	"regexp"
+	"slices"
 	"strings"
 )
 
-// A kind is what a line says about the failure.
+// A kind is what a line says about the failure. A greater kind says more.
 type kind uint8
 
 const (
-	plain   kind = iota
-	hint         // has a word that errors use
-	failure      // has the form of a tool's error, or names a failed test
-	opened       // starts a step
-	passed       // ends a step that succeeded
-	exited       // ends a step that failed
+	routine kind = iota // a passing test, a download
+	plain
+	hint    // has a word that errors use
+	verdict // says that something failed, and not what
+	problem // an error, which a healthy run may also log
+	failure // a failed test or a compiler's error
 )
 
-var (
-	hintWords = []string{"error", "err!", "fail", "fatal", "exception", "panic", "traceback", "assert", "not ok", "expected", "timed out", "not found", "cannot", "could not", "unable to", "denied", "✗", "✖", "✘", "●"}
-	failures  = regexp.MustCompile(`(?i:\b(?:error|fatal)(?:\[\w+\]| \w+\d)?:|\[error\])|\w(?:Error|Exception):|\bFAIL(?:ED|URE)?\b|^panic:|^not ok|^Traceback|ERR!|Failure:|^\s*[✗✖✘●]`)
-)
+// A rule gives a kind to the lines that hold a literal and match a pattern.
+// Looking for the literal first spares most lines the far slower pattern.
+type rule struct {
+	kind    kind
+	literal string
+	pattern *regexp.Regexp // nil if the literal is enough
+}
+
+func when(k kind, literal, pattern string) rule {
+	if pattern == "" {
+		return rule{k, literal, nil}
+	}
+	return rule{k, literal, regexp.MustCompile(pattern)}
+}
+
+func (r rule) matches(text string) bool {
+	return strings.Contains(text, r.literal) && (r.pattern == nil || r.pattern.MatchString(text))
+}
 
 func classify(text string) kind {
-	switch {
-	case strings.HasPrefix(text, "##[group]Run "), text == "Post job cleanup.":
-		return opened
-	case strings.HasPrefix(text, "##[error]Process completed"):
-		return exited
-	case strings.HasPrefix(text, `The command "`) && strings.HasSuffix(text, "exited with 0."):
-		return passed
-	case strings.HasPrefix(text, `The command "`) && strings.Contains(text, "exited with "):
-		return exited
+	// A tool says what a line is at its start or at its end.
+	text = strings.TrimSpace(clip(text, 400))
+	if text == "" {
+		return plain
+	}
+	if slices.ContainsFunc(routineStarts, func(start string) bool { return strings.HasPrefix(text, start) }) {
+		return routine
+	}
+	for _, r := range rules {
+		if r.matches(text) {
+			return r.kind
+		}
 	}
 	lower := strings.ToLower(text)
 	for _, word := range hintWords {
-		if strings.Contains(lower, word) {
-			if failures.MatchString(text) {
-				return failure
-			}
+		if hasWord(lower, word) {
 			return hint
 		}
 	}
 	return plain
+}
+
+// hasWord reports whether word first occurs on its own, not in a name or a path.
+func hasWord(text, word string) bool {
+	before, after, ok := strings.Cut(text, word)
+	return ok && (before == "" || strings.ContainsAny(before[len(before)-1:], " \t[(<{'\":=*")) &&
+		(after == "" || strings.ContainsAny(after[:1], " \t])>}'\":,!") || after == "." || strings.HasPrefix(after, ". "))
 }

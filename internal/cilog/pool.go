@@ -1,60 +1,103 @@
 package cilog
 
 import (
-	"crypto/sha256"
-	"encoding/hex"
-	"regexp"
-	"slices"
+	"strings"
 	"unicode/utf8"
 )
 
+// An entry is a line that may go into the excerpt.
 type entry struct {
 	Line
-	kind kind
-	at   int
+	step *step
+	at   int // the position: about the characters that the log takes up to here
+	tier int // as a center of interest; see rank.go
+	cost int
 }
 
+const (
+	entrySize = 64      // bytes of an entry, apart from its text
+	maxBudget = 1 << 24 // keeps the arithmetic on budgets from overflowing
+	maxShapes = 1 << 14
+)
+
+// A pool holds the latest lines and the most promising of the rest.
 type pool struct {
-	budget, total, at int
-	entries           []entry
-	first             string
+	budget  int
+	entries []entry
+	size    int // bytes in entries
+	limit   int // the size at which to prune
+	at      int
+	last    Line
+	done    bool           // the log has ended
+	shapes  map[uint64]int // how often each error was seen
+
+	step    *step
+	culprit *step // the first step that failed
+	clues   clues // of the whole log, for when no step is known to have failed
 }
 
-func newPool(budget int) *pool { return &pool{budget: budget} }
+func newPool(budget int) *pool {
+	return &pool{budget: min(max(budget, 0), maxBudget), step: &step{}, shapes: map[uint64]int{}}
+}
 
-var digits = regexp.MustCompile(`\d+`)
-
-func (p *pool) add(line Line) {
-	p.total++
-	k := classify(line.Text)
-	if p.first == "" && (k == failure || k == exited) {
-		p.first = digits.ReplaceAllString(line.Text, "")
+func (p *pool) add(line Line, newPhase bool) {
+	if opens := opensStep(line.Text); opens || newPhase {
+		p.nextStep()
+		p.step.echoing = opens && strings.HasPrefix(line.Text, "##[group]")
 	}
-	p.at += len(line.Text) + 1
-	p.entries = append(p.entries, entry{line, k, p.at})
-	if len(p.entries) > 20000 {
-		p.entries = slices.DeleteFunc(p.entries, func(e entry) bool { return e.kind < failure && e.Number < p.total-2000 })
-		p.entries = p.entries[max(0, len(p.entries)-10000):]
+	repeat := line.Text == p.last.Text
+	if p.last = line; repeat {
+		return
+	}
+
+	s, k := p.step, plain
+	closes, failed := closesStep(line.Text)
+	annotation := strings.HasPrefix(line.Text, "##[error]")
+	s.echoing = s.echoing && !closes && !annotation && line.Text != "##[endgroup]"
+	if !closes && !s.echoing {
+		k = classify(line.Text)
+		s.clues.add(k, line.Text)
+		p.clues.add(k, line.Text)
+	}
+	if s.failed = s.failed || failed || annotation; s.failed && p.culprit == nil {
+		p.culprit = s
+	}
+	p.keep(line, k)
+	if closes {
+		p.nextStep()
 	}
 }
 
-func (p *pool) excerpt() Excerpt {
-	e := Excerpt{Total: p.total, Found: p.first != ""}
-	if e.Found {
-		sum := sha256.Sum256([]byte(p.first))
-		e.Signature = hex.EncodeToString(sum[:6])
+func (p *pool) nextStep() {
+	p.step.over = true
+	p.step = &step{start: p.at, end: p.at}
+	clear(p.shapes) // an error that a healthy step logged may be the cause in the next
+}
+
+func (p *pool) keep(line Line, k kind) {
+	line.Text = clip(line.Text, max(p.budget/4, 80))
+	p.at += width(line.Text, k)
+	p.step.end = p.at
+	p.entries = append(p.entries, entry{Line: line, step: p.step, at: p.at, tier: p.tier(line.Text, k)})
+	if p.size += entrySize + len(line.Text); p.size > p.limit {
+		p.prune()
 	}
-	left, taken := p.budget, map[int]bool{}
-	for _, least := range []kind{failure, plain} {
-		for _, en := range slices.Backward(p.entries) {
-			size := len(gapMark) + len(label(en.Line)) + utf8.RuneCountInString(en.Text) + 1
-			if en.kind >= least && !taken[en.Number] && size <= left {
-				left -= size
-				taken[en.Number] = true
-				e.Lines = append(e.Lines, en.Line)
-			}
+}
+
+// clip shortens text to n characters by leaving out its middle.
+func clip(text string, n int) string {
+	if len(text) <= n || utf8.RuneCountInString(text) <= n {
+		return text
+	}
+	head, tail := 0, len(text)
+	for i := range n - len(ClipMark) {
+		if i%4 == 3 {
+			_, size := utf8.DecodeLastRuneInString(text[:tail])
+			tail -= size
+		} else {
+			_, size := utf8.DecodeRuneInString(text[head:])
+			head += size
 		}
 	}
-	slices.SortFunc(e.Lines, func(a, b Line) int { return a.Number - b.Number })
-	return e
+	return text[:head] + ClipMark + text[tail:]
 }

@@ -15,25 +15,31 @@ import (
 const (
 	lineEnd   = 32 << 10 // bytes kept of each end of an overlong line
 	batchSize = 32 << 10 // bytes masked at once
+	maxBatch  = 512 << 10
 	keySize   = 16 << 10 // more than a PEM private key takes
-	clipMark  = " [...] "
 )
 
 // Scan calls visit with every line of a log, plain or gzip, until it returns
 // false. A line of more than 64 KiB loses its middle.
 func Scan(r io.Reader, visit func(Line) bool) error {
+	return scan(r, func(line Line, _ bool) bool { return visit(line) })
+}
+
+// scan also tells whether a line had a marker, now removed, between phases of a Travis job.
+func scan(r io.Reader, visit func(line Line, newPhase bool) bool) error {
 	in, err := open(r)
 	if err != nil {
 		return fmt.Errorf("reading the log: %w", err)
 	}
 	number := 0
+	var b batch
 	for err == nil {
-		var batch string
-		batch, err = readBatch(in)
-		for text := range strings.Lines(mask.Text(batch)) {
+		err = b.read(in)
+		first := number + 1
+		for text := range strings.Lines(mask.Text(string(b.text))) {
 			number++
 			// The copy lets a caller keep a line without keeping its batch.
-			if !visit(Line{number, strings.Clone(text[:len(text)-1])}) {
+			if !visit(Line{number, strings.Clone(text[:len(text)-1])}, b.newPhase[number-first]) {
 				return nil
 			}
 		}
@@ -60,24 +66,34 @@ func open(r io.Reader) (*bufio.Reader, error) {
 	return bufio.NewReaderSize(unzipped, lineEnd), nil
 }
 
-// readBatch returns the next lines, cleaned, each with its LF. It does not stop
-// inside a private key, whose lines can only be recognized together.
-func readBatch(in *bufio.Reader) (string, error) {
-	batch := make([]byte, 0, batchSize+batchSize/8)
-	for end := batchSize; len(batch) < min(end, 32*batchSize); {
+// A batch is lines that are masked together.
+type batch struct {
+	text     []byte // cleaned, each line with its LF
+	newPhase []bool // by line
+}
+
+// read replaces the batch with the next. It does not stop inside a private key,
+// whose lines cannot be recognized one at a time.
+func (b *batch) read(in *bufio.Reader) error {
+	b.text, b.newPhase = b.text[:0], b.newPhase[:0]
+	for end := batchSize; len(b.text) < end; {
 		raw, err := readLine(in)
 		if len(raw) > 0 {
-			start := len(batch)
-			batch = append(appendClean(batch, raw), '\n')
-			if bytes.Contains(batch[start:], []byte("PRIVATE KEY")) {
-				end = max(end, len(batch)+keySize)
+			start := len(b.text)
+			b.text = append(appendClean(b.text, raw), '\n')
+			b.newPhase = append(b.newPhase, foldsPhase(raw))
+			if bytes.Contains(b.text[start:], []byte("PRIVATE KEY")) {
+				end = max(end, len(b.text)+keySize)
+				if len(b.text) > maxBatch && bytes.Contains(b.text[start:], []byte("-----END")) {
+					return err // a log of nothing but keys is parted between two
+				}
 			}
 		}
-		if err != nil {
-			return string(batch), err
+		if err != nil || len(b.text) > 2*maxBatch {
+			return err
 		}
 	}
-	return string(batch), nil
+	return nil
 }
 
 // readLine returns the next line, which is valid until the next read.
@@ -97,7 +113,7 @@ func readLine(in *bufio.Reader) ([]byte, error) {
 	}
 	if clipped {
 		// Half a secret has no shape to be masked by, so the cut words go too.
-		head = append(bytes.TrimRightFunc(head, inWord), clipMark...)
+		head = append(bytes.TrimRightFunc(head, inWord), ClipMark...)
 		tail = bytes.TrimLeftFunc(tail, inWord)
 	}
 	return append(head, tail...), err

@@ -2,12 +2,15 @@ package eval
 
 import (
 	"crypto/sha256"
-	"encoding/json"
 	"fmt"
+	"maps"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"text/tabwriter"
+
+	"harness/internal/cilog"
 )
 
 // A CILogScore says how often an excerpt holds all of a log's labeled evidence.
@@ -32,22 +35,13 @@ type CILogShare struct {
 	Share float64 `json:"share"`
 }
 
-// A ciLogCase is one row of a file of labels.
-type ciLogCase struct {
-	ID   string `json:"id"`
-	Repo string `json:"repo"`
-	Log  string `json:"log"`
-	// Every item is needed. Each lists the spans of lines where it occurs, and any one will do.
-	Evidence [][][2]int `json:"evidence"`
-}
-
 // CILogs scores cilog.Cut on each .jsonl file of labels in dir.
 func CILogs(dir string) (CILogScore, error) {
 	files, err := os.ReadDir(dir)
 	if err != nil {
 		return CILogScore{}, err
 	}
-	score := CILogScore{Budget: ciLogBudget}
+	score := CILogScore{Budget: cilog.DefaultBudget}
 	for _, file := range files {
 		if name, ok := strings.CutSuffix(file.Name(), ".jsonl"); ok {
 			set, err := scoreCILogSet(dir, name)
@@ -64,24 +58,19 @@ func CILogs(dir string) (CILogScore, error) {
 }
 
 func scoreCILogSet(dir, name string) (CILogSet, error) {
-	labels, err := os.Open(filepath.Join(dir, name+".jsonl"))
+	cases, err := readCILogCases(filepath.Join(dir, name+".jsonl"))
 	if err != nil {
 		return CILogSet{}, err
 	}
-	defer labels.Close()
+	tuning := tuningRepos(cases)
 	set := CILogSet{Name: name, Missed: []string{}}
-	for rows := json.NewDecoder(labels); rows.More(); {
-		var c ciLogCase
-		if err := rows.Decode(&c); err != nil {
-			return CILogSet{}, fmt.Errorf("row %d: %w", set.All.Logs+1, err)
-		}
+	for _, c := range cases {
 		kept, err := c.evidenceKept(dir)
 		if err != nil {
 			return CILogSet{}, fmt.Errorf("%s: %w", c.ID, err)
 		}
 		set.All.add(kept)
-		// The halves go by repository, because one repository's logs are much alike.
-		if sha256.Sum256([]byte(c.Repo))[0]%2 == 0 {
+		if tuning[c.Repo] {
 			set.Tuning.add(kept)
 		} else {
 			set.HeldOut.add(kept)
@@ -91,6 +80,21 @@ func scoreCILogSet(dir, name string) (CILogSet, error) {
 		}
 	}
 	return set, nil
+}
+
+// tuningRepos picks every other repository, in the order of their names' SHA-256.
+// The halves go by repository because one repository's logs are much alike.
+func tuningRepos(cases []ciLogCase) map[string]bool {
+	byHash := map[string]string{}
+	for _, c := range cases {
+		hash := sha256.Sum256([]byte(c.Repo))
+		byHash[string(hash[:])] = c.Repo
+	}
+	tuning := map[string]bool{}
+	for i, hash := range slices.Sorted(maps.Keys(byHash)) {
+		tuning[byHash[hash]] = i%2 == 0
+	}
+	return tuning
 }
 
 func (s *CILogShare) add(kept bool) {

@@ -2,6 +2,7 @@ package eval
 
 import (
 	"bytes"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"os"
@@ -12,7 +13,33 @@ import (
 	"harness/internal/cilog"
 )
 
-const ciLogBudget = cilog.DefaultBudget
+// A ciLogCase is one row of a file of labels.
+type ciLogCase struct {
+	ID   string `json:"id"`
+	Repo string `json:"repo"`
+	Log  string `json:"log"`
+	// Every item is needed. Each lists the spans where it occurs, and any one will do.
+	Evidence [][]ciLogSpan `json:"evidence"`
+}
+
+// A ciLogSpan is a first and a last line.
+type ciLogSpan [2]int
+
+func readCILogCases(path string) ([]ciLogCase, error) {
+	data, err := os.ReadFile(path)
+	if err != nil {
+		return nil, err
+	}
+	var cases []ciLogCase
+	for rows := json.NewDecoder(bytes.NewReader(data)); rows.More(); {
+		var c ciLogCase
+		if err := rows.Decode(&c); err != nil {
+			return nil, fmt.Errorf("row %d: %w", len(cases)+1, err)
+		}
+		cases = append(cases, c)
+	}
+	return cases, nil
+}
 
 func (c ciLogCase) evidenceKept(dir string) (bool, error) {
 	if len(c.Evidence) == 0 {
@@ -22,28 +49,42 @@ func (c ciLogCase) evidenceKept(dir string) (bool, error) {
 	if err != nil {
 		return false, err
 	}
-	excerpt, err := cilog.Cut(bytes.NewReader(log), ciLogBudget)
+	shown, err := shownLogLines(log)
 	if err != nil {
 		return false, err
+	}
+	inside := func(span ciLogSpan) bool {
+		// A label may take the end of the file for one more line.
+		first, last := span[0], min(span[1], len(shown))
+		return first >= 1 && first <= last && !slices.Contains(shown[first-1:last], false)
+	}
+	for _, item := range c.Evidence {
+		if !slices.ContainsFunc(item, inside) {
+			return false, nil
+		}
+	}
+	return true, nil
+}
+
+// shownLogLines reports for each line whether the printed excerpt has it, whole
+// and under its own number. A blank line counts, and so does an exact repeat of
+// the line just above if that one does.
+func shownLogLines(log []byte) ([]bool, error) {
+	excerpt, err := cilog.Cut(bytes.NewReader(log), cilog.DefaultBudget)
+	if err != nil {
+		return nil, err
 	}
 	printed := map[string]bool{}
 	for line := range strings.Lines(excerpt.String()) {
 		printed[line] = true
 	}
 	var shown []bool
-	var previous string
+	var above string
 	err = cilog.Scan(bytes.NewReader(log), func(line cilog.Line) bool {
-		shown = append(shown, line.Text == "" || printed[fmt.Sprintf("%d: %s\n", line.Number, line.Text)] || line.Text == previous && shown[len(shown)-1])
-		previous = line.Text
+		whole := printed[fmt.Sprintf("%d: %s\n", line.Number, line.Text)] && !strings.Contains(line.Text, cilog.ClipMark)
+		shown = append(shown, whole || line.Text == "" || line.Text == above && shown[len(shown)-1])
+		above = line.Text
 		return true
 	})
-	inside := func(span [2]int) bool {
-		return !slices.Contains(shown[min(span[0]-1, len(shown)):min(span[1], len(shown))], false)
-	}
-	for _, item := range c.Evidence {
-		if !slices.ContainsFunc(item, inside) {
-			return false, err
-		}
-	}
-	return true, err
+	return shown, err
 }

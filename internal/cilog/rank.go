@@ -1,0 +1,100 @@
+package cilog
+
+import (
+	"math"
+	"math/bits"
+	"slices"
+)
+
+// A line's cost is its distance from a center of interest: an error, or an end
+// of a step that failed. Taking the cheapest lines thus grows a window round
+// each center, and each tier down halves the window.
+const (
+	stepEndTier   = 0
+	failureTier   = 0
+	problemTier   = 2
+	stepStartTier = 4
+	hintTier      = 4
+	logEndTier    = 4
+	tiers         = 10 // also the tier of a line that is no center
+
+	nearby      = 100 // the distance of a center from itself, so that a weak one yields to a strong one's context
+	beforeError = 2   // what explains an error mostly follows it
+	excusedCost = 8
+)
+
+// width is the distance from one line to the next.
+func width(text string, k kind) int {
+	// One huge line does not part an error from its context; passing tests do.
+	w := min(len(text), 200) + 6
+	if k == routine {
+		return 3 * w
+	}
+	return w
+}
+
+// tier demotes an error for each doubling of its own kind's repeats, and more
+// slowly for other errors before it: the first is the likeliest cause.
+func (p *pool) tier(text string, k kind) int {
+	if k < hint {
+		return tiers
+	}
+	id := shape(text)
+	repeats := p.shapes[id]
+	if repeats > 0 || len(p.shapes) < maxShapes {
+		p.shapes[id]++
+	}
+	if repeats == 0 {
+		p.step.counts[k]++
+	}
+	base := [...]int{hint: hintTier, verdict: problemTier, problem: problemTier, failure: failureTier}[k]
+	return min(base+bits.Len(uint(repeats/2))+bits.Len(uint(p.step.counts[k]/8))/2, tiers)
+}
+
+// shape hashes a line without its digits.
+func shape(text string) uint64 {
+	var h uint64
+	for i := range len(text) {
+		if !isDigit(text[i]) {
+			h = (h ^ uint64(text[i])) * 1099511628211
+		}
+	}
+	return h
+}
+
+// rank sets the cost of every entry.
+func (p *pool) rank() {
+	endTier := logEndTier
+	if p.culprit == nil {
+		endTier = stepEndTier
+	}
+	for i := range p.entries {
+		e := &p.entries[i]
+		e.cost = (p.at - e.at + nearby) << endTier
+		if e.step.failed {
+			e.cost = min(e.cost, (e.step.end-e.at+nearby)<<stepEndTier, (e.at-e.step.start)<<stepStartTier)
+		}
+	}
+	p.spread(slices.All(p.entries), 1)
+	p.spread(slices.Backward(p.entries), beforeError)
+	for i, e := range p.entries {
+		if p.culprit != nil && !e.step.failed && (e.step.over || p.done) {
+			p.entries[i].cost *= excusedCost
+		}
+	}
+}
+
+// spread lowers each cost to that of the centers already passed in the given order.
+func (p *pool) spread(order func(func(int, entry) bool), slope int) {
+	var latest [tiers + 1]int
+	for t := range latest {
+		latest[t] = math.MinInt32
+	}
+	for i, e := range order {
+		latest[e.tier] = e.at
+		for t, at := range latest[:tiers] {
+			e.cost = min(e.cost, (max(e.at-at, at-e.at)*slope+nearby)<<t)
+		}
+		p.entries[i].cost = e.cost
+	}
+}

@@ -1,0 +1,58 @@
+package cilog
+
+import (
+	"bytes"
+	"regexp"
+	"strings"
+)
+
+// A step is one command of a job, with its output.
+type step struct {
+	start, end int // positions, as in entry
+	failed     bool
+	over       bool // another step follows
+	echoing    bool // Actions is still printing the script, whose text is no output
+	counts     [failure + 1]int
+	clues      clues
+}
+
+var (
+	// travisPhase is a fold of Travis's own. A script's folds are no steps: they end whatever happened.
+	travisPhase = regexp.MustCompile(`travis_fold:(?:start|end):(?:(?:before|after)_[a-z]+|install|cache|git\.\w+)(?:\.\d+)?\r`)
+	travisExit  = regexp.MustCompile(`" (?:failed and )?exited with (\d+)(?: during .*)?\.$`)
+)
+
+// foldsPhase reports whether a raw line begins or ends a phase of a Travis job.
+func foldsPhase(raw []byte) bool {
+	return bytes.Contains(raw, []byte("travis_fold:")) && travisPhase.Match(raw)
+}
+
+func opensStep(text string) bool {
+	return strings.HasPrefix(text, "##[group]Run ") || text == "Post job cleanup." || text == "Cleaning up orphan processes"
+}
+
+// exits start the lines with which a CI system fails a step without saying why.
+var exits = []string{
+	"##[error]Process completed with exit code",
+	"##[error]The process '",
+	"##[error]The operation was canceled",
+	"No output has been received in the last",
+	"The job exceeded the maximum",
+	"ERROR: Job failed",
+	"Exited with code exit status",
+}
+
+// closesStep reports whether a line gives a step's result, and whether that is a failure.
+func closesStep(text string) (closes, failed bool) {
+	for _, exit := range exits {
+		if strings.HasPrefix(text, exit) {
+			return true, true
+		}
+	}
+	if strings.Contains(text, "exited with ") {
+		if m := travisExit.FindStringSubmatch(text); m != nil {
+			return true, m[1] != "0"
+		}
+	}
+	return false, false
+}
