@@ -16,19 +16,14 @@ import (
 
 	"harness/bot"
 	"harness/bot/webhook"
-	"harness/infra/github"
-	"harness/infra/models"
 	"harness/infra/sqlite"
 	"harness/internal/config"
-	"harness/internal/forge"
-	"harness/internal/mask"
+	"harness/internal/host"
 	"harness/internal/metrics"
 )
 
 // ErrNoModels says what to set when no model is.
-var ErrNoModels = errors.New(`no model is set. Name one or, so that they check each other, two of different vendors:
-  export HARNESS_MODELS=openai/gpt-6.2-sol,anthropic/claude-sonnet-5-5
-  export OPENAI_API_KEY=YOUR_KEY ANTHROPIC_API_KEY=YOUR_KEY`)
+var ErrNoModels = host.ErrNoModels
 
 // DatabasePath is where a server keeps its state.
 func DatabasePath(dataDir string) string { return filepath.Join(dataDir, "harness.db") }
@@ -44,26 +39,11 @@ type Server struct {
 
 // Open checks the configuration, opens the database and starts to listen. It logs JSON lines to logs.
 func Open(ctx context.Context, getenv func(string) string, logs io.Writer) (s *Server, err error) {
-	env, envErr := config.LoadServer(getenv)
-	operator, err := config.LoadOperator(getenv)
-	if err == nil && len(operator.Models) == 0 {
-		err = ErrNoModels
-	}
-	if err = errors.Join(envErr, err); err != nil {
-		return nil, err
-	}
-	available, keys, err := models.Open(operator, getenv, nil)
+	h, err := host.Open(getenv, func() (config.Operator, error) { return config.LoadOperator(getenv) }, logs)
 	if err != nil {
 		return nil, err
 	}
-	app, err := github.NewApp(github.Options{
-		APIURL: env.APIURL, AppID: env.AppID, PrivateKey: env.PrivateKey,
-		CacheDir: filepath.Join(env.DataDir, "cache"), Pace: operator.Timing.Pace,
-	})
-	if err != nil {
-		return nil, err
-	}
-	db, err := sqlite.Open(ctx, DatabasePath(env.DataDir))
+	db, err := sqlite.Open(ctx, DatabasePath(h.Env.DataDir))
 	if err != nil {
 		return nil, err
 	}
@@ -73,14 +53,10 @@ func Open(ctx context.Context, getenv func(string) string, logs io.Writer) (s *S
 		}
 	}()
 
-	secrets := mask.New(append(keys, env.WebhookSecret, string(env.PrivateKey))...)
-	s = &Server{db: db, log: slog.New(slog.NewJSONHandler(secrets.Writer(logs), nil))}
+	s = &Server{db: db, log: h.Log}
 	figures := metrics.New(s.waiting)
-	s.bot = bot.New(bot.Options{
-		Operator: operator, Store: db, Queue: db, Models: available, Secrets: secrets, Log: s.log, Metrics: figures,
-		App: app, Repository: func(r forge.Repo) bot.Repository { return app.Repo(r) },
-	})
-	hook, err := webhook.New(webhook.Options{Secret: env.WebhookSecret, Store: db, Queue: db, Debounce: operator.Timing.Debounce, Log: s.log})
+	s.bot = h.Bot(db, db, figures)
+	hook, err := webhook.New(webhook.Options{Secret: h.Env.WebhookSecret, Store: db, Queue: db, Debounce: h.Operator.Timing.Debounce, Log: s.log})
 	if err != nil {
 		return nil, err
 	}
@@ -89,7 +65,7 @@ func Open(ctx context.Context, getenv func(string) string, logs io.Writer) (s *S
 	routes.Handle("GET /metrics", figures.Handler())
 	routes.HandleFunc("GET /healthz", s.health)
 	s.http = &http.Server{Handler: routes, ReadTimeout: 30 * time.Second, WriteTimeout: 30 * time.Second, IdleTimeout: time.Minute}
-	s.listener, err = new(net.ListenConfig).Listen(ctx, "tcp", env.Listen)
+	s.listener, err = new(net.ListenConfig).Listen(ctx, "tcp", h.Env.Listen)
 	return s, err
 }
 

@@ -1,0 +1,70 @@
+// Package host is the wiring that the server and the Lambda worker share: from
+// settings to a bot, with its adapters to GitHub and the vendors.
+package host
+
+import (
+	"errors"
+	"io"
+	"log/slog"
+	"path/filepath"
+
+	"harness/agent"
+	"harness/bot"
+	"harness/infra/github"
+	"harness/infra/models"
+	"harness/internal/config"
+	"harness/internal/forge"
+	"harness/internal/mask"
+	"harness/internal/queue"
+	"harness/internal/store"
+)
+
+// ErrNoModels says what to set when no model is.
+var ErrNoModels = errors.New(`no model is set. Name one or, so that they check each other, two of different vendors:
+  export HARNESS_MODELS=openai/gpt-6.2-sol,anthropic/claude-sonnet-5-5
+  export OPENAI_API_KEY=YOUR_KEY ANTHROPIC_API_KEY=YOUR_KEY`)
+
+// A Host is everything that a bot needs but its state.
+type Host struct {
+	Env      config.Server
+	Operator config.Operator
+	Models   []*agent.Model
+	Log      *slog.Logger // JSON lines, with the secrets masked
+
+	app     *github.App
+	secrets *mask.Masker
+}
+
+// Open checks the settings, and names all that are wrong. It makes no request.
+func Open(getenv func(string) string, loadOperator func() (config.Operator, error), logs io.Writer) (*Host, error) {
+	env, envErr := config.LoadServer(getenv)
+	operator, err := loadOperator()
+	if err == nil && len(operator.Models) == 0 {
+		err = ErrNoModels
+	}
+	if err = errors.Join(envErr, err); err != nil {
+		return nil, err
+	}
+	available, keys, err := models.Open(operator, getenv, nil)
+	if err != nil {
+		return nil, err
+	}
+	app, err := github.NewApp(github.Options{
+		APIURL: env.APIURL, AppID: env.AppID, PrivateKey: env.PrivateKey,
+		CacheDir: filepath.Join(env.DataDir, "cache"), Pace: operator.Timing.Pace,
+	})
+	if err != nil {
+		return nil, err
+	}
+	secrets := mask.New(append(keys, env.WebhookSecret, string(env.PrivateKey))...)
+	log := slog.New(slog.NewJSONHandler(secrets.Writer(logs), nil))
+	return &Host{Env: env, Operator: operator, Models: available, Log: log, app: app, secrets: secrets}, nil
+}
+
+// Bot returns a bot that works on the given state.
+func (h *Host) Bot(s store.Store, q queue.Sender, m bot.Metrics) *bot.Bot {
+	return bot.New(bot.Options{
+		Operator: h.Operator, Store: s, Queue: q, Models: h.Models, Secrets: h.secrets, Log: h.Log, Metrics: m,
+		App: h.app, Repository: func(r forge.Repo) bot.Repository { return h.app.Repo(r) },
+	})
+}
