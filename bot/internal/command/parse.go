@@ -1,6 +1,7 @@
 package command
 
 import (
+	"bytes"
 	"cmp"
 	"regexp"
 	"slices"
@@ -33,10 +34,11 @@ const (
 )
 
 var (
-	opening   = regexp.MustCompile(`(?i)^` + space + `*[/／]harness(?:$|` + separator + `)`)
-	firstWord = regexp.MustCompile(`^` + separator + `*([^\s\p{Zs}:：,，.。!?]*)` + separator + `*`)
+	opening   = regexp.MustCompile(`(?i)^` + space + `*[/／]harness(?:$|` + separator + `+)`)
+	firstWord = regexp.MustCompile(`^([^\s\p{Zs}:：,，.。!！?？]*)` + separator + `*`)
 	findingID = regexp.MustCompile("(?i)^[`*#]*(H[0-9]{1,6})\\b[`*]*" + separator + `*`)
 	kindName  = regexp.MustCompile("(?i)^`?(" + strings.ReplaceAll(strings.Join(kinds, "|"), "-", "[-_ ]?") + ")\\b`?" + separator + `*`)
+	worded    = regexp.MustCompile(`^[^?？]*[\pL\pN]`) // "override?" asks, and gives no reason
 	issueName = regexp.MustCompile(`[#＃][0-9]+|https?://\S+|\b[A-Z][A-Z0-9]+-[0-9]+`)
 )
 
@@ -58,8 +60,11 @@ func Parse(comment string) (Command, bool) {
 			if !ok || !startsLine(block, run) {
 				continue
 			}
-			if at := opening.FindIndex(source[run.Segment.Start:]); at != nil {
-				return parse(string(source[run.Segment.Start+at[1]:])), true
+			line := source[run.Segment.Start:]
+			if prefix := opening.Find(line); bytes.Contains(prefix, []byte("\n")) { // the next line is prose, not a name
+				return Command{Name: Help}, true
+			} else if prefix != nil {
+				return parse(string(line[len(prefix):])), true
 			}
 		}
 	}
@@ -95,7 +100,7 @@ func parseReview(c *Command, rest string) bool {
 
 func parseText(c *Command, rest string) bool {
 	c.Text = markdown.Clip(strings.TrimSpace(rest), maxText)
-	return c.Text != ""
+	return worded.MatchString(c.Text)
 }
 
 func parseDispute(c *Command, rest string) bool { return parseText(c, takeFinding(c, rest)) }

@@ -1,0 +1,102 @@
+package command
+
+import (
+	"slices"
+	"strings"
+	"testing"
+	"unicode/utf8"
+)
+
+var typed = map[string]Command{
+	"/harness review":                    {Name: Review},
+	"  /Harness   REVIEW  Full ":         {Name: Review, Full: true},
+	"/harness review --full":             {Name: Review, Full: true},
+	"/harness review, please":            {Name: Review},
+	"/harness review\nfull of typos now": {Name: Review},
+	"\ufeff/harness: status?":            {Name: Status},
+	"／harness\u3000status？":              {Name: Status},
+	"/harness":                           {Name: Help},
+	"/harness\noverride is what we need": {Name: Help},
+	"/harness Reveiw":                    {Name: "reveiw"},
+
+	"Fixed.\r\n/harness review\r\nThanks!":               {Name: Review},
+	"/harness status\n/harness override x":               {Name: Status},
+	"> /harness override x\n\n/harness status":           {Name: Status},
+	"```\n/harness override x\n```\n/harness status":     {Name: Status},
+	"<!-- /harness override x -->\n/harness status":      {Name: Status},
+	"/harness ask who calls `Refund`?\r\nAnd *when*?":    {Name: Ask, Text: "who calls `Refund`?\nAnd *when*?"},
+	"/harness override\nThe outage cannot wait.":         {Name: Override, Text: "The outage cannot wait."},
+	"/harness override：线上故障":                             {Name: Override, Text: "线上故障"},
+	"/harness dispute `h3`, the caller locks":            {Name: Dispute, Finding: "H3", Text: "the caller locks"},
+	"/harness dispute H3O is water":                      {Name: Dispute, Text: "H3O is water"},
+	"/harness waive H12 False Positive：调用方持有锁":           {Name: Waive, Finding: "H12", Kind: "false-positive", Text: "调用方持有锁"},
+	"/harness waive **H1** `large_refactor`:\nnext week": {Name: Waive, Finding: "H1", Kind: "large-refactor", Text: "next week"},
+	"/harness waive out-of-scope: SHOP-12":               {Name: Waive, Kind: "out-of-scope", Text: "SHOP-12"},
+}
+
+func TestWhatPeopleType(t *testing.T) {
+	for comment, want := range typed {
+		if got, ok := Parse(comment); !ok || got != want {
+			t.Errorf("Parse(%q) = %+v, %t; want %+v", comment, got, ok, want)
+		}
+	}
+}
+
+func TestACommandThatLacksAPartIsMalformed(t *testing.T) {
+	for _, rest := range []string{
+		"ask", "dispute H1", "override", "override  \n ", "override.", "override!", "override? I would not",
+		"waive H1", "waive H1 false-positive", "waive H1 false-positive: -", "waive H1 wontfix: no", "waive H1 out-of-scope: later",
+	} {
+		if c, ok := Parse("/harness " + rest); !ok || !c.Malformed {
+			t.Errorf("%q: %+v, %t", rest, c, ok)
+		}
+	}
+}
+
+var untyped = []string{
+	"", "harness review", "/harnessed review", "/harness/review failed", "Try /harness review.",
+	"`/harness review`", "`a\n/harness review\nb`", "**Note** /harness review", "[a\n/harness review\n](https://example.com)",
+	"> /harness review", "> Someone wrote:\n/harness review", "- /harness review", "# /harness review",
+	"    /harness review", "```\n/harness review\n```", "~~~sh\n/harness review", "````\n```\n/harness review\n```\n````",
+	"<!--\n\n/harness review\n\n-->", "Text <!--\n/harness review\n-->", "<pre>\n\n/harness review\n</pre>",
+}
+
+func TestProseQuotesCodeAndHTMLHoldNoCommand(t *testing.T) {
+	for _, comment := range untyped {
+		if c, ok := Parse(comment); ok {
+			t.Errorf("Parse(%q) = %+v", comment, c)
+		}
+	}
+}
+
+func FuzzParse(f *testing.F) {
+	for comment := range typed {
+		f.Add(comment)
+	}
+	for _, comment := range untyped {
+		f.Add(comment)
+	}
+	f.Add("/harness override " + strings.Repeat("长", maxText))
+	f.Fuzz(func(t *testing.T, comment string) {
+		if !utf8.ValidString(comment) { // it comes out of JSON
+			t.Skip()
+		}
+		if c, ok := Parse("> " + strings.ReplaceAll(comment, "\n", "\n> ")); ok {
+			t.Errorf("a quote-reply gives %+v", c)
+		}
+		c, ok := Parse(comment)
+		if !ok {
+			return
+		}
+		if c.Name == "" || len(c.Text) > maxText || !utf8.ValidString(c.Name+c.Text) {
+			t.Errorf("%+v", c)
+		}
+		if problem := c.Problem("en"); problem != "" {
+			if echo, ok := Parse(problem); ok {
+				t.Errorf("the reply gives %+v", echo)
+			}
+		} else if c.Name == Override && c.Text == "" || c.Name == Waive && (c.Text == "" || !slices.Contains(kinds, c.Kind)) {
+			t.Errorf("accepted with a part missing: %+v", c)
+		}
+	})
+}

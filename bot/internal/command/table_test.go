@@ -1,0 +1,48 @@
+package command
+
+import (
+	"os"
+	"regexp"
+	"strings"
+	"testing"
+)
+
+func TestEachExampleInTheHelpWorks(t *testing.T) {
+	for _, s := range table {
+		example := strings.Trim(s.written(s.example), "`")
+		if c, ok := Parse(example); !ok || c.Name != s.name || c.Problem("en") != "" || c.Role() != s.role {
+			t.Errorf("Parse(%q) = %+v, %t", example, c, ok)
+		}
+	}
+	for _, kind := range kinds {
+		if c, _ := Parse("/harness waive H1 " + kind + ": see #12"); c.Kind != kind || c.Malformed {
+			t.Errorf("%s: %+v", kind, c)
+		}
+	}
+}
+
+func TestAProblemSaysHowToWriteTheCommand(t *testing.T) {
+	for comment, want := range map[string]string{
+		"/harness overide now":        "Did you mean `/harness override REASON`?",
+		"/harness @everyone":          "There is no command `@everyone`. `/harness help`",
+		"/harness override":           "such as `/harness override the outage cannot wait`",
+		"/harness dispute it is fine": "Write it as `/harness dispute H3 REASON`",
+	} {
+		if c, _ := Parse(comment); !strings.Contains(c.Problem("en"), want) {
+			t.Errorf("%q: got %q, want %q in it", comment, c.Problem("en"), want)
+		}
+	}
+}
+
+func TestTheHelpAndTheDocsListEveryCommand(t *testing.T) {
+	page, err := os.ReadFile("../../../docs/commands.md")
+	if err != nil {
+		t.Fatal(err)
+	}
+	for _, s := range table {
+		row := regexp.MustCompile(`(?m)^\| ` + regexp.QuoteMeta(s.written(s.usage)) + ` \|.*\| ` + Who(s.role, "en") + ` \|$`)
+		if !row.Match(page) || !row.MatchString(Table("en")) {
+			t.Errorf("the docs or the help lack a row like %s", row)
+		}
+	}
+}
