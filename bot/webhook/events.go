@@ -112,7 +112,18 @@ func interpret(event string, p payload) (signal, bool) {
 	default:
 		ok = false
 	}
-	return s, ok && p.Installation.ID != 0
+	return s, ok && named(s.subject)
+}
+
+// named reports whether the event gave all that identifies a job. One that lacks a part could only fail.
+func named(s job.Subject) bool {
+	switch {
+	case s.Kind == job.Pull && s.Number <= 0, s.Kind == job.Check && s.Commit == "":
+		return false
+	case s.Kind != job.Installation && s.Repo.ID == 0:
+		return false
+	}
+	return s.Repo.Installation != 0
 }
 
 // commandIn ignores every bot: the App's own echo, and others that would answer its replies.

@@ -62,10 +62,13 @@ func (h handler) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	if _, tooLarge := errors.AsType[*http.MaxBytesError](readErr); tooLarge {
 		http.Error(w, "the body is larger than 25 MB", http.StatusRequestEntityTooLarge)
 		return
+	} else if readErr != nil {
+		http.Error(w, "the body was cut short", http.StatusBadRequest)
+		return
 	}
 	mac := hmac.New(sha256.New, []byte(h.Secret))
 	mac.Write(body)
-	if err != nil || readErr != nil || !hmac.Equal(signature, mac.Sum(nil)) {
+	if err != nil || !hmac.Equal(signature, mac.Sum(nil)) {
 		http.Error(w, "the signature does not match: check the App's webhook secret", http.StatusUnauthorized)
 		return
 	}
