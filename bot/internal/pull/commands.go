@@ -83,6 +83,7 @@ func (p *pass) carryOut(r request) string {
 		s.Overrides = append(s.Overrides, report.Override{Head: r.pull.Head, BaseRef: r.pull.BaseRef, By: r.Author, Reason: reason, At: r.At})
 		return say.F("**Applied.** `%s` passes by override. The next push ends it.", head)
 	case command.Review:
+		s.Summary.Digest = "" // brings back a summary that was deleted
 		if c.Full {
 			s.Wish = wishFull
 			return say.F("**Applied.** All of `%s` will be read again.", head)

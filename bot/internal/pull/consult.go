@@ -25,7 +25,7 @@ func (p *pass) consult(ctx context.Context, tip string) error {
 		o := p.state.Orders[i] // a copy: the list changes while the model works
 		reply, err := p.answer(ctx, tip, o)
 		switch {
-		case errors.Is(err, agent.ErrNoAnswer), errors.Is(err, agent.ErrBudget), errors.Is(err, forge.ErrTooLarge), errors.Is(err, repo.ErrTooLarge):
+		case errors.Is(err, agent.ErrNoAnswer), errors.Is(err, agent.ErrBudget), errors.Is(err, forge.ErrTooLarge), errors.Is(err, repo.ErrTooLarge), permanent(err):
 			reply = p.say().F("**Not done:** %s. Nothing has changed; you can repeat the command.", markdown.Inline(err.Error()))
 		case err != nil:
 			return err
@@ -73,6 +73,9 @@ func (p *pass) dispute(ctx context.Context, session *agent.Session, in review.In
 	}
 	if reason := refusal(); reason != "" { // the review may have closed it since
 		return say.F("**Refused.** %s", reason), nil
+	}
+	if !p.state.Reviewed.covers(p.pull) { // a finding must not be refuted for good on code that it is not about
+		return say.F("**Refused.** %s", p.status()), nil
 	}
 	disputed := *p.state.Ledger.Finding(id)
 	dispute := review.Dispute{Reason: p.Agents.Secrets.Text(o.Command.Text), By: o.Author, Head: p.pull.Head}

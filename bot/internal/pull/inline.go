@@ -51,7 +51,9 @@ func (p *pass) postInline(ctx context.Context) error {
 		return nil
 	}
 	hunks, err := p.github.Hunks(ctx, p.Number)
-	if err != nil {
+	if permanent(err) { // as for a diff that GitHub finds too large: no finding has a place
+		p.Log.Warn("hunks not readable", "error", err.Error())
+	} else if err != nil {
 		return err
 	}
 	draft := forge.Review{Head: p.pull.Head}

@@ -32,6 +32,19 @@ func (p *pass) compare(ctx context.Context, defaultTip string) (forge.Comparison
 	return p.github.Compare(ctx, base, p.pull.Head)
 }
 
+// confirmBase returns errMoved if a stacked pull request's base was rewritten since
+// the comparison. That changes the patch, though nothing on the pull request shows it.
+func (p *pass) confirmBase(ctx context.Context, defaultTip string, was forge.Comparison) error {
+	if !p.pull.Open || p.pull.BaseRef == p.pull.DefaultBranch {
+		return nil
+	}
+	now, err := p.compare(ctx, defaultTip)
+	if err == nil && now.MergeBase != was.MergeBase {
+		return errMoved
+	}
+	return err
+}
+
 func (p *pass) input(ctx context.Context, tip string, comparison forge.Comparison) (in review.Input, err error) {
 	in = review.Input{
 		Number: p.Number, Title: p.pull.Title, Description: p.pull.Body, Commits: comparison.Messages,
@@ -90,7 +103,7 @@ func (p *pass) session(ctx context.Context, run journal.Run) (*agent.Session, *b
 	}
 	// Someone with write access who asks for a run vouches for it.
 	if p.pull.Fork && run.Purpose == "review" && !p.state.Attempt.Asked {
-		role, err := p.github.Role(ctx, p.pull.Author)
+		role, err := p.role(ctx, p.pull.Author)
 		if err != nil {
 			return nil, nil, err
 		}

@@ -33,7 +33,7 @@ func (p *pass) obey(ctx context.Context) error {
 		if o.Reply != "" || o.Run != nil {
 			continue
 		}
-		role, err := p.github.Role(ctx, o.Author)
+		role, err := p.role(ctx, o.Author)
 		if err != nil {
 			return err
 		}
@@ -61,6 +61,16 @@ func (p *pass) obey(ctx context.Context) error {
 		p.Log.Warn("reply put off", "error", err.Error())
 	}
 	return nil
+}
+
+// role takes someone whom GitHub will not answer for as a stranger, or one comment could hold up every review.
+func (p *pass) role(ctx context.Context, login string) (forge.Role, error) {
+	role, err := p.github.Role(ctx, login)
+	if permanent(err) {
+		p.Log.Warn("role not readable", "login", login, "error", err.Error())
+		return forge.NoAccess, nil
+	}
+	return role, err
 }
 
 func (s *state) admitStranger(now time.Time) bool {

@@ -36,7 +36,7 @@ func (p *pass) report() *report.Report {
 		r.Base, r.RetryAt = s.Reviewed.MergeBase, s.Attempt.RetryAt
 	case overridden:
 		r = report.New(review.Ledger{}, p.say())
-	case s.Failure != "":
+	case s.Failure != "" && s.wanted(p.pull, p.settings.Review.Drafts):
 		r = report.New(review.Ledger{}, p.say())
 		r.Obstacles = []string{p.say().F("The review keeps failing, and is being tried again: %s", markdown.Clip(s.Failure, 400))}
 	default:

@@ -10,7 +10,6 @@
 package pull
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"time"
@@ -165,7 +164,7 @@ func (p *pass) refresh(ctx context.Context) error {
 	p.state.see(pull)
 	if was.Head != "" && (was.Head != pull.Head || was.BaseRef != pull.BaseRef || was.Open != pull.Open) {
 		// The old verdict must not stand for the new code while the next pass waits its turn.
-		return cmp.Or(p.announce(ctx), errMoved)
+		return errors.Join(errMoved, p.announce(ctx))
 	}
 	return nil
 }

@@ -40,16 +40,16 @@ func (p *pass) reviewIfDue(ctx context.Context, tip string) error {
 	if err != nil {
 		return err
 	}
+	if err := p.confirmBase(ctx, tip, comparison); err != nil {
+		return err
+	}
 	ledger.KeepWaivers(s.Ledger)
 	s.Ledger, s.Reviewed, s.Failure, s.Attempt.Full = ledger, t, "", false
 	p.Log.Info("reviewed", "head", t.Head, "verdict", ledger.Verdict(), "run", s.Attempt.Run.Name, "usd", ledger.Status.Spent.Cost)
 	if err := p.record.Save(ctx); err != nil {
 		return err
 	}
-	if err := p.refresh(ctx); err != nil {
-		return err
-	}
-	return p.obey(ctx)
+	return p.attend(ctx)
 }
 
 // begin starts an attempt, or goes on with the one that an earlier pass began.
@@ -132,22 +132,33 @@ func listening[T any](ctx context.Context, p *pass, work func(context.Context) (
 		result, err = work(workCtx)
 		done <- err
 	}()
+	var retry <-chan time.Time
 	for {
 		select {
 		case err := <-done:
 			return result, err
 		case <-p.Nudges():
+		case <-retry:
 		}
-		err := p.refresh(ctx)
-		if err == nil {
-			err = p.obey(ctx)
-		}
+		err := p.attend(ctx)
 		if errors.Is(err, errMoved) || errors.Is(err, job.ErrFenced) {
 			stop()
 			<-done
 			return result, err
-		} else if err != nil { // no reason to waste the calls in flight: the pass comes back to it
+		} else if err != nil { // no reason to waste the calls in flight
 			p.Log.Warn("could not attend to an event", "error", err.Error())
+			retry = time.After(p.Operator.Timing.Retry)
 		}
 	}
+}
+
+// attend catches up with what has happened since the pass last looked.
+func (p *pass) attend(ctx context.Context) error {
+	if err := p.refresh(ctx); err != nil {
+		return err
+	}
+	if err := p.obey(ctx); err != nil {
+		return err
+	}
+	return p.announce(ctx) // an earlier try may have applied a command, and failed to say so
 }

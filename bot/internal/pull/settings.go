@@ -110,7 +110,7 @@ func (p *pass) apply(stored storedConfig) {
 
 // digest changes when a verdict could.
 func (s settings) digest() string {
-	return digestOf([]any{s.Gate.MinVendors, s.Review.Ignore, s.Review.Readers, s.Rules, s.Language, s.withheld, s.broken != ""})
+	return digestOf([]any{s.Gate.MinVendors, s.Review.Ignore, s.Review.Readers, s.Rules, s.Budget, s.Language, s.withheld, s.broken != ""})
 }
 
 // snapshot fetches each commit's tree once in a pass.

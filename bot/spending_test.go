@@ -1,0 +1,92 @@
+package bot_test
+
+import (
+	"fmt"
+	"testing"
+	"time"
+
+	"harness/internal/bottest"
+	"harness/internal/budget"
+	"harness/internal/fakegithub"
+)
+
+// spendToday charges the repository's day, as other pull requests would have.
+func spendToday(s *bottest.Scene, usd float64) {
+	s.T.Helper()
+	day := budget.Daily("", fmt.Sprint("repository/", s.Repo.ID), 0, time.Now())
+	if err := budget.New(s.Store, day).Settle(s.T.Context(), 0, usd); err != nil {
+		s.T.Fatal(err)
+	}
+}
+
+func TestEachCapStopsAReviewAndIsNamed(t *testing.T) {
+	for _, key := range []string{"review", "pull_request", "repository_day", "installation_day"} {
+		t.Run(key, func(t *testing.T) {
+			bottest.Play(t, nil, func(s *bottest.Scene) {
+				if limit := "budget: {" + key + ": 0.00001}\n"; key == "installation_day" {
+					s.Operator = limit
+				} else {
+					s.Repo.Commit("main", "Spend less", bottest.Config(limit))
+				}
+				s.Start()
+				pull := s.Open(bottest.Mended)
+				s.Free(func() { s.Expect(pull, "action_required") })
+				s.Holds(s.Summary(pull), "`budget."+key+"`")
+			})
+		})
+	}
+}
+
+func TestRaisingACapResumesTheReview(t *testing.T) {
+	bottest.Play(t, bottest.Config("budget: {pull_request: 0.00001}"), func(s *bottest.Scene) {
+		s.Start()
+		pull := s.Open(bottest.Mended)
+		s.Expect(pull, "action_required")
+		s.Repo.Commit("main", "Spend more", bottest.Config("budget: {pull_request: 30}"))
+		s.Expect(pull, "success")
+	})
+}
+
+func TestAWarningComesAtEightyPercent(t *testing.T) {
+	bottest.Play(t, nil, func(s *bottest.Scene) {
+		spendToday(s, 160)
+		s.Start()
+		pull := s.Open(bottest.Mended)
+		s.Expect(pull, "success")
+		s.Holds(s.Summary(pull), "of the 200.00 USD that `budget.repository_day` allows")
+	})
+}
+
+func TestADailyCapIsTriedAgainAfterMidnight(t *testing.T) {
+	bottest.Play(t, nil, func(s *bottest.Scene) {
+		time.Sleep(23*time.Hour + 55*time.Minute) // the bubble's clock starts at midnight
+		spendToday(s, 200)
+		s.Start()
+		pull := s.Open(bottest.Mended)
+		s.Free(func() { s.Wait(4 * time.Minute) })
+		s.Expect(pull, "action_required")
+		s.Holds(s.Summary(pull), "The next try is at 00:00 UTC")
+		s.Wait(time.Minute)
+		s.Expect(pull, "success")
+	})
+}
+
+func TestAnOutsidersForkHasALowerCapUntilAWriterAsks(t *testing.T) {
+	bottest.Play(t, bottest.Config("budget: {outsider: 0.00001}"), func(s *bottest.Scene) {
+		s.Start()
+		fork := func(author string) *fakegithub.Pull {
+			s.Repo.Commit(author, "Stock up", bottest.Harmless(author))
+			return s.Repo.OpenPull(fakegithub.PullOptions{Branch: author, Title: "Stock up", Author: author, Fork: true})
+		}
+		s.Expect(fork("dev"), "success")
+		pull := fork("stranger")
+		s.Expect(pull, "action_required")
+		s.Holds(s.Summary(pull), "`budget.outsider`")
+		s.Holds(s.Command(pull, "stranger", "/harness review"), "Refused")
+
+		s.Command(pull, "dev", "/harness review")
+		s.Expect(pull, "success")
+		pull.Push(bottest.Mended)
+		s.Expect(pull, "action_required")
+	})
+}
