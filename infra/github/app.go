@@ -45,6 +45,7 @@ type App struct {
 	api    *wire.API
 	signed http.RoundTripper // adds the App's JWT
 	self   *gh.Client        // for the calls that belong to no installation
+	user   http.RoundTripper // if set, it takes the place of every installation's token
 
 	tokens  tokenCache
 	login   atomic.Pointer[string]
@@ -77,10 +78,15 @@ func NewApp(o Options) (*App, error) {
 		return signer.RoundTrip(req)
 	})
 	a.self = restClient(api, (&wire.Limiter{Pace: o.Pace}).Paced(a.signed))
-	if o.CacheDir != "" {
-		a.blobs = blobcache.New(filepath.Join(o.CacheDir, "blobs"), cacheLimit)
-	}
+	a.blobs = newCache(o.CacheDir)
 	return a, nil
+}
+
+func newCache(dir string) *blobcache.Cache {
+	if dir == "" {
+		return nil
+	}
+	return blobcache.New(filepath.Join(dir, "blobs"), cacheLimit)
 }
 
 // Installations returns the IDs of the installations that are not suspended.

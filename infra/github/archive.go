@@ -24,9 +24,8 @@ func (s *source) fillFromArchive(ctx context.Context, cache *blobcache.Folder, w
 		return nil
 	}
 	r := s.repo
-	const redirects = 1 // for a renamed repository
 	link, _, err := r.rest().Repositories.GetArchiveLink(ctx, r.owner, r.name, gh.Tarball,
-		&gh.RepositoryContentGetOptions{Ref: segment(s.commit)}, redirects)
+		&gh.RepositoryContentGetOptions{Ref: segment(s.commit)}, renames)
 	if err == nil {
 		err = r.app.api.Download(ctx, link, func(archive io.Reader) error { return s.unpack(cache, archive) })
 	}

@@ -43,14 +43,14 @@ func (r *Repo) FindCheck(ctx context.Context, name, head, externalID string) (in
 // A checkQuery selects a commit's check runs, superseded ones included.
 type checkQuery struct {
 	owner, repo string
-	name, head  string
-	appID       int64 // 0 for any
+	name, head  string // an empty name selects every check
+	appID       int64  // 0 for any
 }
 
-// newest returns the newest selected run that match accepts, or nil.
-func (q checkQuery) newest(ctx context.Context, client *gh.Client, match func(*gh.CheckRun) bool) (*gh.CheckRun, error) {
-	runs, err := collect(func(page gh.ListOptions) ([]*gh.CheckRun, *gh.Response, error) {
-		options := &gh.ListCheckRunsOptions{CheckName: &q.name, Filter: new("all"), AppID: optional(q.appID), ListOptions: page}
+// all returns the selected runs that match accepts.
+func (q checkQuery) all(ctx context.Context, client *gh.Client, match func(*gh.CheckRun) bool) ([]*gh.CheckRun, error) {
+	return collect(func(page gh.ListOptions) ([]*gh.CheckRun, *gh.Response, error) {
+		options := &gh.ListCheckRunsOptions{CheckName: optional(q.name), Filter: new("all"), AppID: optional(q.appID), ListOptions: page}
 		list, resp, err := client.Checks.ListCheckRunsForRef(ctx, q.owner, q.repo, q.head, options)
 		if list == nil {
 			return nil, resp, err
@@ -59,6 +59,11 @@ func (q checkQuery) newest(ctx context.Context, client *gh.Client, match func(*g
 	}, func(run *gh.CheckRun) (*gh.CheckRun, bool) {
 		return run, (q.appID == 0 || run.GetApp().GetID() == q.appID) && match(run)
 	})
+}
+
+// newest returns the newest selected run that match accepts, or nil.
+func (q checkQuery) newest(ctx context.Context, client *gh.Client, match func(*gh.CheckRun) bool) (*gh.CheckRun, error) {
+	runs, err := q.all(ctx, client, match)
 	var newest *gh.CheckRun
 	for _, run := range runs {
 		if run.GetID() > newest.GetID() {

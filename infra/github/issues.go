@@ -10,7 +10,11 @@ import (
 
 // Issue returns an issue. It needs the permission to read issues.
 func (r *Repo) Issue(ctx context.Context, number int) (forge.Issue, error) {
-	issue, _, err := r.restWith(scopeIssues).Issues.Get(ctx, r.owner, r.name, number)
+	return r.issue(ctx, scopeIssues, number)
+}
+
+func (h *handle) issue(ctx context.Context, s scope, number int) (forge.Issue, error) {
+	issue, _, err := h.restWith(s).Issues.Get(ctx, h.owner, h.name, number)
 	if err != nil {
 		return forge.Issue{}, err
 	}

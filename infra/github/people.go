@@ -15,7 +15,7 @@ var builtInRoles = map[string]forge.Role{
 }
 
 // Role returns what a person may do in the repository. An unknown login has no access.
-func (r *Repo) Role(ctx context.Context, login string) (forge.Role, error) {
+func (h *handle) Role(ctx context.Context, login string) (forge.Role, error) {
 	var level struct {
 		RoleName   string `json:"role_name"`
 		Permission string `json:"permission"` // reports maintain as write
@@ -23,7 +23,7 @@ func (r *Repo) Role(ctx context.Context, login string) (forge.Role, error) {
 			Permissions struct{ Maintain, Admin, Push, Pull bool }
 		} `json:"user"`
 	}
-	_, err := call(ctx, r.rest(), http.MethodGet, r.path("collaborators/%s/permission", segment(login)), nil, &level)
+	_, err := call(ctx, h.rest(), http.MethodGet, h.path("collaborators/%s/permission", segment(login)), nil, &level)
 	if wire.Status(err) == http.StatusNotFound {
 		return forge.NoAccess, nil
 	}

@@ -41,7 +41,7 @@ func (r *Repo) MarkReady(ctx context.Context, number int) error {
 // PullsFrom returns the newest 100 pull requests, in any state, from one of the
 // repository's own branches, newest first.
 func (r *Repo) PullsFrom(ctx context.Context, branch string) ([]forge.Pull, error) {
-	found, _, err := r.restWith(scopePropose).PullRequests.List(ctx, r.owner, r.name, &gh.PullRequestListOptions{
+	found, _, err := r.restWith(scopePulls).PullRequests.List(ctx, r.owner, r.name, &gh.PullRequestListOptions{
 		Head: r.of.Owner + ":" + branch, State: "all", Sort: "created", Direction: "desc",
 		ListOptions: gh.ListOptions{PerPage: pageSize},
 	})

@@ -11,7 +11,10 @@ import (
 	"harness/infra/github/internal/wire"
 )
 
-const pageSize = 100
+const (
+	pageSize = 100
+	renames  = 1 // redirects to follow, for a renamed repository, on the way to a signed link
+)
 
 func restClient(api *wire.API, transport http.RoundTripper) *gh.Client {
 	client := gh.NewClient(api.Client(transport))

@@ -20,30 +20,6 @@ const (
 	tokenMargin = 5 * time.Minute // a token is replaced this long before it expires
 )
 
-// A scope names the permissions of a token. GitHub refuses a token that asks
-// for one permission too many, so each optional feature has its own.
-type scope string
-
-const (
-	scopeReview   scope = "contents read, pull_requests write, checks write"
-	scopeIssues   scope = "issues read"
-	scopeMembers  scope = "members read"
-	scopeMutate   scope = "contents write, pull_requests write"
-	scopePush     scope = "contents write"
-	scopePropose  scope = "contents read, pull_requests write"
-	scopeMetadata scope = "metadata read"
-)
-
-var permissions = map[scope]*gh.InstallationPermissions{
-	scopeReview:   {Contents: new("read"), PullRequests: new("write"), Checks: new("write")},
-	scopeIssues:   {Issues: new("read")},
-	scopeMembers:  {Members: new("read")},
-	scopeMutate:   {Contents: new("write"), PullRequests: new("write")},
-	scopePush:     {Contents: new("write")},
-	scopePropose:  {Contents: new("read"), PullRequests: new("write")},
-	scopeMetadata: {Metadata: new("read")},
-}
-
 // A grant is what one token may do.
 type grant struct {
 	installation int64
@@ -58,6 +34,9 @@ var paced, unpaced pacing = (*wire.Limiter).Paced, (*wire.Limiter).Unpaced
 
 // transport authenticates with a grant's token, within its installation's limits.
 func (a *App) transport(g grant, limit pacing) http.RoundTripper {
+	if a.user != nil {
+		return a.user
+	}
 	token := func(ctx context.Context) (string, error) { return a.token(ctx, g) }
 	next := wire.Bearer(token, limit(a.limiter(g.installation), a.api))
 	return wire.Func(func(req *http.Request) (*http.Response, error) {

@@ -14,7 +14,9 @@ import (
 
 // A User reads GitHub with a person's token. It is safe for concurrent use.
 type User struct {
-	client *gh.Client
+	api       *wire.API
+	transport http.RoundTripper
+	client    *gh.Client
 }
 
 // NewUser checks its arguments, of which apiURL and transport are as in
@@ -29,7 +31,16 @@ func NewUser(apiURL, token string, transport http.RoundTripper) (*User, error) {
 		return nil, err
 	}
 	fixed := func(context.Context) (string, error) { return token, nil }
-	return &User{client: restClient(api, wire.Bearer(fixed, new(wire.Limiter).Unpaced(api)))}, nil
+	reader := wire.ReadOnly(wire.Bearer(fixed, new(wire.Limiter).Unpaced(api)))
+	return &User{api: api, transport: reader, client: restClient(api, reader)}, nil
+}
+
+// Repo returns a handle that reads a repository, and refuses to write to it.
+// Its snapshots keep their files under cacheDir. It makes no request.
+func (u *User) Repo(owner, name, cacheDir string) *Repo {
+	app := &App{api: u.api, self: u.client, user: u.transport, blobs: newCache(cacheDir)}
+	// With no ID, one person's repositories share a folder of the cache.
+	return app.Repo(forge.Repo{Owner: owner, Name: name})
 }
 
 // Pull returns a pull request.
@@ -43,7 +54,7 @@ func (u *User) Pull(ctx context.Context, owner, name string, number int) (forge.
 func (u *User) LatestCheck(ctx context.Context, owner, name, checkName, head string, appID int64) (forge.Check, bool, error) {
 	query := checkQuery{owner: segment(owner), repo: segment(name), name: checkName, head: head, appID: appID}
 	run, err := query.newest(ctx, u.client, func(run *gh.CheckRun) bool {
-		return appID != 0 || run.GetApp().GetSlug() != "github-actions"
+		return appID != 0 || run.GetApp().GetSlug() != actionsSlug
 	})
 	if run == nil {
 		return forge.Check{}, false, err

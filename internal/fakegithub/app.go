@@ -88,7 +88,8 @@ func (c *call) getPermission() reply {
 }
 
 var subscribed = []string{
-	"check_run", "check_suite", "issue_comment", "merge_group", "pull_request", "pull_request_review_comment", "push",
+	"check_run", "check_suite", "issue_comment", "issues", "merge_group",
+	"pull_request", "pull_request_review_comment", "push", "workflow_run",
 }
 
 func (v view) appJSON() object {

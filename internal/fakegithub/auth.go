@@ -41,15 +41,14 @@ type token struct {
 	expires      time.Time
 }
 
-// UserToken returns a person's token, which reads the pull requests and check
-// runs of every repository.
+// UserToken returns a person's token, which reads every repository.
 func (s *Server) UserToken(login string) string {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	secret := fmt.Sprintf("ghp_%036d", s.nextID())
 	s.tokens[secret] = &token{
 		login:       login,
-		permissions: map[string]string{"metadata": "read", "pull_requests": "read", "checks": "read"},
+		permissions: map[string]string{"metadata": "read", "pull_requests": "read", "checks": "read", "contents": "read", "issues": "read"},
 	}
 	return secret
 }

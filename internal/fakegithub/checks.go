@@ -80,17 +80,17 @@ func (c *call) listChecks() reply {
 	if commit == nil {
 		return noSuchCommit(c.param("ref"))
 	}
-	wanted := func(param, value string) bool { return c.query(param) == "" || c.query(param) == value }
-	var runs []*Check
-	seen := map[string]bool{}
-	for _, run := range slices.Backward(c.repo.checksOn(commit.sha)) {
-		superseded := seen[run.Name] && c.query("filter") != "all"
-		seen[run.Name] = true
-		if !superseded && wanted("check_name", run.Name) && wanted("status", run.Status) && wanted("app_id", itoa(c.s.AppID)) {
+	var runs []appCheck
+	seen := map[[2]string]bool{}
+	for _, run := range c.repo.everyCheckOn(commit.sha) {
+		key := [2]string{run.slug, run.Name}
+		superseded := seen[key] && c.query("filter") != "all"
+		seen[key] = true
+		if !superseded && c.wants("check_name", run.Name) && c.wants("status", run.Status) && c.wants("app_id", itoa(run.appID)) {
 			runs = append(runs, run)
 		}
 	}
-	return paged(c, runs, func(run *Check) object { return c.checkJSON(c.repo, run) }).counted("check_runs", len(runs))
+	return paged(c, runs, func(run appCheck) object { return c.appCheckJSON(c.repo, run) }).counted("check_runs", len(runs))
 }
 
 // A checkUpdate is the body of a request to create or update a run.

@@ -29,9 +29,9 @@ type Inline struct {
 }
 
 // Comments returns the conversation, oldest first.
-func (p *Pull) Comments() []Comment {
-	defer p.lock()()
-	return each(p.comments(), (*Comment).clone)
+func (i *issue) Comments() []Comment {
+	defer i.lock()()
+	return each(i.comments(), (*Comment).clone)
 }
 
 // Inline returns the comments on the diff, oldest first.
@@ -45,9 +45,9 @@ func (p *Pull) Inline() []Inline {
 }
 
 // Say adds a comment to the conversation, and returns its ID.
-func (p *Pull) Say(user, body string) int64 {
-	defer p.lock()()
-	return p.say(user, body).ID
+func (i *issue) Say(user, body string) int64 {
+	defer i.lock()()
+	return i.say(user, body).ID
 }
 
 // ReplyTo adds a comment to the thread that holds an inline comment, and returns its ID.

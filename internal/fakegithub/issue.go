@@ -1,13 +1,8 @@
 package fakegithub
 
 import (
-	"encoding/json"
-	"errors"
-	"net/http"
-	"slices"
 	"strings"
 	"time"
-	"unicode/utf8"
 )
 
 // An issue is an issue, or the part of a pull request that GitHub treats as one.
@@ -18,9 +13,11 @@ type issue struct {
 	number                   int
 	title, body, author      string
 	created, updated, closed time.Time
+	reason                   string // for its last change of state
+	labels                   []*label
 }
 
-// OpenIssue opens an issue, and returns its number.
+// OpenIssue opens an issue without a webhook, and returns its number.
 func (r *Repo) OpenIssue(title, body string) int {
 	r.s.mu.Lock()
 	defer r.s.mu.Unlock()
@@ -75,8 +72,7 @@ func (i *issue) person() string {
 	return i.author
 }
 
-// reword sets the text, and returns what a webhook says of the changes.
-func (i *issue) reword(title, body string) object {
+func (i *issue) setText(sender, title, body string) {
 	changes := object{}
 	if title != i.title {
 		changes["title"] = object{"from": i.title}
@@ -85,7 +81,9 @@ func (i *issue) reword(title, body string) object {
 		changes["body"] = object{"from": i.body}
 	}
 	i.title, i.body = title, body
-	return changes
+	if len(changes) > 0 {
+		i.announce("edited", sender, object{"changes": changes})
+	}
 }
 
 func (i *issue) open() bool { return i.closed.IsZero() }
@@ -98,130 +96,13 @@ func (i *issue) state() string {
 }
 
 // narrow returns what a route asks for this issue: the permission for pull
-// requests does not reach a plain one.
+// requests does not reach a plain one, and that for issues only reads a pull request.
 func (i *issue) narrow(a access) access {
-	if i.pull != nil {
-		return a
-	}
-	return access(strings.Replace(string(a), "|pull_requests", "", 1))
-}
-
-func (c *call) getIssue() reply { return ok(c.issueJSON(c.issue)) }
-
-func (c *call) listComments() reply {
-	return paged(c, c.issue.comments(), func(comment *Comment) object { return c.commentJSON(c.issue, comment) })
-}
-
-func (c *call) createComment() reply {
-	body, err := c.commentBody()
-	if err != nil {
-		return invalid(err.Error())
-	}
-	return created(c.commentJSON(c.issue, c.issue.say(c.token.login, body)))
-}
-
-func (c *call) updateComment() reply {
-	return c.writeToComment(func(i *issue, comment *Comment) reply {
-		body, err := c.commentBody()
-		if err != nil {
-			return invalid(err.Error())
-		}
-		i.edit(comment, c.token.login, body)
-		return ok(c.commentJSON(i, comment))
-	})
-}
-
-func (c *call) reactToComment() reply {
-	return c.writeToComment(func(_ *issue, comment *Comment) reply { return c.react(&comment.Reactions) })
-}
-
-func (c *call) writeToComment(write func(*issue, *Comment) reply) reply {
-	comment := c.repo.comment(c.id())
-	if comment == nil {
-		return notFound()
-	}
-	i := c.repo.issue(comment.Issue)
-	if need := i.narrow("issues|pull_requests:write"); !c.token.allows(need) {
-		return forbidden(need)
-	}
-	return write(i, comment)
-}
-
-func (c *call) commentBody() (string, error) {
-	var in struct{ Body string }
-	if err := json.Unmarshal(c.body, &in); err != nil {
-		return "", err
-	}
-	return in.Body, checkBody(in.Body)
-}
-
-func checkBody(body string) error {
 	switch {
-	case strings.TrimSpace(body) == "":
-		return errors.New("body cannot be blank")
-	case utf8.RuneCountInString(body) > 65536:
-		return errors.New("body is too long (maximum is 65536 characters)")
+	case i.pull == nil:
+		return access(strings.Replace(string(a), "|pull_requests", "", 1))
+	case a == "issues|pull_requests:write":
+		return "pull_requests:write"
 	}
-	return nil
-}
-
-// react adds the App's reaction, or answers 200 if it is there already.
-func (c *call) react(reactions *[]string) reply {
-	var in struct{ Content string }
-	if json.Unmarshal(c.body, &in) != nil {
-		return badJSON()
-	}
-	if !slices.Contains(strings.Fields("+1 -1 laugh confused heart hooray rocket eyes"), in.Content) {
-		return invalid("content is not a reaction")
-	}
-	status := http.StatusOK
-	if !slices.Contains(*reactions, in.Content) {
-		status, *reactions = http.StatusCreated, append(*reactions, in.Content)
-	}
-	id := c.s.nextID()
-	return reply{status: status, body: object{
-		"id": id, "node_id": nodeID("REA", id), "user": c.userJSON(c.token.login), "content": in.Content, "created_at": now(),
-	}}
-}
-
-// topicJSON holds the fields that issues and pull requests share.
-func (v view) topicJSON(i *issue) object {
-	return object{
-		"id": i.id, "number": i.number, "title": i.title, "body": orNull(i.body), "state": i.state(),
-		"user": v.userJSON(i.author), "author_association": association,
-		"created_at": i.created, "updated_at": i.updated, "closed_at": orNull(i.closed),
-		"locked": false, "labels": []object{}, "assignee": nil, "milestone": nil,
-	}
-}
-
-func (v view) issueURL(i *issue) string { return v.repoURL(i.repo) + "/issues/" + itoa(i.number) }
-
-func (v view) issuePage(i *issue) string {
-	if i.pull != nil {
-		return v.pullPage(i.pull)
-	}
-	return v.repoPage(i.repo) + "/issues/" + itoa(i.number)
-}
-
-func (v view) issueJSON(i *issue) object {
-	o := linked(v.issueURL(i), "comments events labels", merged(v.topicJSON(i), object{
-		"node_id": nodeID("I", i.id), "html_url": v.issuePage(i), "repository_url": v.repoURL(i.repo), "comments": len(i.comments()),
-	}))
-	if i.pull != nil {
-		o["pull_request"] = linked(v.pullURL(i.pull), "diff patch", object{"html_url": v.pullPage(i.pull)})
-	}
-	return o
-}
-
-func (v view) commentJSON(i *issue, c *Comment) object {
-	o := object{
-		"id": c.ID, "node_id": nodeID("IC", c.ID), "body": c.Body, "user": v.userJSON(c.Author), "author_association": association,
-		"url": v.repoURL(i.repo) + "/issues/comments/" + itoa(c.ID), "issue_url": v.issueURL(i),
-		"html_url":   v.issuePage(i) + "#issuecomment-" + itoa(c.ID),
-		"created_at": c.Created, "updated_at": c.Updated, "performed_via_github_app": nil,
-	}
-	if c.Author == v.s.Bot() {
-		o["performed_via_github_app"] = v.appJSON()
-	}
-	return o
+	return a
 }

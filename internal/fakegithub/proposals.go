@@ -62,9 +62,7 @@ func (c *call) updatePull() reply {
 	if err := checkTopic(in.Title, in.Body); err != nil {
 		return invalid(err.Error())
 	}
-	if changes := p.reword(in.Title, in.Body); len(changes) > 0 {
-		p.emit("edited", c.token.login, object{"changes": changes})
-	}
+	p.setText(c.token.login, in.Title, in.Body)
 	return ok(c.fullPullJSON(p))
 }
 

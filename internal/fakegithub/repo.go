@@ -30,6 +30,9 @@ type Repo struct {
 	comments     []*Comment
 	inline       []*Inline
 	checks       []*Check
+	outside      []appCheck
+	runs         []*Run
+	labels       []*label
 }
 
 // NewRepo makes the repository "owner/name", with files on its branch main.

@@ -1,9 +1,7 @@
 package fakegithub
 
 import (
-	"net/http"
 	"regexp"
-	"strconv"
 	"strings"
 )
 
@@ -57,6 +55,11 @@ var routes = []route{
 	on("POST", inRepo+"/pulls/{pull}/comments/{id}/replies", "pull_requests:write", (*call).createReply),
 	on("POST", inRepo+"/pulls/comments/{id}/reactions", "pull_requests:write", (*call).reactToInline),
 
+	on("GET", inRepo+"/labels", "issues|pull_requests:read", (*call).listLabels),
+	on("GET", inRepo+"/issues", "issues:read", (*call).listIssues),
+	on("POST", inRepo+"/issues", "issues:write", (*call).createIssue),
+	on("PATCH", inRepo+"/issues/{issue}", "issues|pull_requests:write", (*call).updateIssue),
+	on("POST", inRepo+"/issues/{issue}/labels", "issues|pull_requests:write", (*call).addLabels),
 	on("GET", inRepo+"/issues/{issue}", "issues|pull_requests:read", (*call).getIssue),
 	on("GET", inRepo+"/issues/{issue}/comments", "issues|pull_requests:read", (*call).listComments),
 	on("POST", inRepo+"/issues/{issue}/comments", "issues|pull_requests:write", (*call).createComment),
@@ -80,6 +83,12 @@ var routes = []route{
 	on("GET", inRepo+"/commits/{ref}/check-runs", "checks:read", (*call).listChecks),
 	on("POST", inRepo+"/check-runs", "checks:write", (*call).createCheck),
 	on("PATCH", inRepo+"/check-runs/{id}", "checks:write", (*call).updateCheck),
+
+	on("GET", inRepo+"/actions/runs", "actions:read", (*call).listRuns),
+	on("GET", inRepo+"/actions/workflows/{id}/runs", "actions:read", (*call).listRuns),
+	on("GET", inRepo+"/actions/runs/{id}/attempts/{attempt}/jobs", "actions:read", (*call).listJobs),
+	on("GET", inRepo+"/actions/jobs/{id}/logs", "actions:read", (*call).getJobLog),
+	on("POST", inRepo+"/actions/runs/{id}/rerun-failed-jobs", "actions:write", (*call).rerunFailed),
 }
 
 var placeholder = regexp.MustCompile(`\{\w+\}`)
@@ -96,69 +105,4 @@ func on(method, pattern string, a access, serve func(*call) reply) route {
 		return "(?P<" + name + ">" + match + ")"
 	})
 	return route{method, regexp.MustCompile("^" + expr + "$"), a, serve}
-}
-
-// A call is one request, with what its path and credentials name.
-type call struct {
-	view
-	req  *http.Request
-	path string
-	body []byte
-
-	token *token
-	repo  *Repo
-	issue *issue
-	pull  *Pull
-}
-
-func (c *call) route() reply {
-	for _, rt := range routes {
-		if rt.method != c.req.Method || !rt.path.MatchString(c.path) {
-			continue
-		}
-		c.req = c.req.Clone(c.req.Context()) // path values must not leak into the caller's request
-		for i, value := range rt.path.FindStringSubmatch(c.path) {
-			c.req.SetPathValue(rt.path.SubexpNames()[i], value)
-		}
-		return c.serve(rt)
-	}
-	return refuse(http.StatusNotImplemented, "fakegithub does not serve "+c.req.Method+" "+c.path)
-}
-
-// serve checks in GitHub's order: who is asking, whether they can see the
-// repository, and only then whether they may do this to it.
-func (c *call) serve(rt route) reply {
-	if err := c.authenticate(rt.access); err != nil {
-		return refuse(http.StatusUnauthorized, err.Error())
-	}
-	if owner := c.param("owner"); owner != "" {
-		if c.repo = c.visibleRepo(owner, c.param("repo")); c.repo == nil {
-			return notFound()
-		}
-	}
-	if !c.token.allows(rt.access) {
-		return forbidden(rt.access)
-	}
-	if n := c.param("pull") + c.param("issue"); n != "" {
-		number, _ := strconv.Atoi(n) // an overflow names no issue
-		if c.issue = c.repo.issue(number); c.issue == nil {
-			return notFound()
-		}
-		c.pull = c.issue.pull
-		if c.pull == nil && c.param("pull") != "" {
-			return notFound()
-		}
-		if need := c.issue.narrow(rt.access); !c.token.allows(need) {
-			return forbidden(need)
-		}
-	}
-	return rt.serve(c)
-}
-
-func (c *call) param(name string) string { return c.req.PathValue(name) }
-func (c *call) query(name string) string { return c.req.URL.Query().Get(name) }
-
-func (c *call) id() int64 {
-	id, _ := strconv.ParseInt(c.param("id"), 10, 64) // an overflow names nothing
-	return id
 }

@@ -2,10 +2,10 @@
 //
 // It has two faces. As an [http.Handler] it serves the part of the REST and
 // GraphQL APIs that the App uses, and refuses what GitHub refuses. Through the
-// methods of [Repo] and [Pull], a scene plays the people: each change queues
-// the webhook that GitHub would send. Nothing is delivered until it is taken
-// with [Server.Deliveries] or sent by [Server.Pump], so a test can double,
-// drop and reorder events.
+// methods of [Repo], [Pull], [Issue] and [Run], a scene plays the people and
+// the CI. Each change queues the webhook that GitHub would send. Nothing is
+// delivered until it is taken with [Server.Deliveries] or sent by
+// [Server.Pump], so a test can double, drop and reorder events.
 //
 // A Server opens no socket and starts no goroutine, so it works under
 // testing/synctest. All methods are safe for concurrent use. A scene that
@@ -33,7 +33,7 @@ type Server struct {
 	RequiredCheck string            // the check run that branch protection requires
 	Limits        Limits
 
-	mu            sync.Mutex // guards everything below, and every Repo and Pull
+	mu            sync.Mutex // guards everything below, and every Repo, Pull, Issue and Run
 	lastID        int64
 	repos         []*Repo
 	installations []*installation
@@ -74,7 +74,7 @@ func New() *Server {
 		WebhookSecret: "not-a-real-webhook-secret",
 		RequiredCheck: "harness/review",
 		Permissions: map[string]string{
-			"checks": "write", "contents": "write", "issues": "write", "pull_requests": "write",
+			"actions": "write", "checks": "write", "contents": "write", "issues": "write", "pull_requests": "write",
 			"members": "read", "merge_queues": "read", "metadata": "read",
 		},
 		Limits: Limits{TreeEntries: 100_000, PullFiles: 3000, CompareFiles: 300, CompareCommits: 250, PatchBytes: 500_000},

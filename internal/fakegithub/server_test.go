@@ -39,6 +39,8 @@ func TestEveryRouteMeetsTheDescription(t *testing.T) {
 	s.want(200, "PATCH "+shop+"/check-runs/"+run, object{"conclusion": "success", "output": object{"title": "Clear", "summary": "All"}})
 
 	s.propose()
+	s.track()
+	s.rerun()
 
 	s.read("/installation/repositories")
 	s.read("/orgs/acme/teams/oncall/memberships/dev")

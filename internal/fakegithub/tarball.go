@@ -15,37 +15,18 @@ import (
 	"github.com/bmatcuk/doublestar/v4"
 )
 
-// A download is what a tarball's link stands for.
-type download struct {
-	repo    *Repo
-	commit  *commit
-	expires time.Time
-}
-
 func (c *call) getTarball() reply {
-	commit := c.repo.resolve(c.param("ref"))
+	r, commit := c.repo, c.repo.resolve(c.param("ref"))
 	if commit == nil {
 		return notFound()
 	}
-	key := itoa(c.s.nextID())
-	c.s.downloads[key] = download{c.repo, commit, now().Add(5 * time.Minute)}
-	return reply{status: http.StatusFound, body: []byte{}}.withHeader("Location", c.web+"/_codeload/"+key)
-}
-
-func (c *call) download() reply {
-	// The real link is on another host, so a token sent there has leaked.
-	if c.req.Header.Get("Authorization") != "" {
-		return refuse(http.StatusBadRequest, "a download link must be fetched without a token")
-	}
-	d := c.s.downloads[c.param("ref")]
-	if !now().Before(d.expires) {
-		return notFound()
-	}
-	var buf bytes.Buffer
-	if err := d.repo.archive(&buf, d.commit); err != nil {
-		return refuse(http.StatusInternalServerError, err.Error())
-	}
-	return ok(buf.Bytes()).withHeader("Content-Type", "application/x-gzip")
+	return c.redirect(5*time.Minute, func() reply {
+		var buf bytes.Buffer
+		if err := r.archive(&buf, commit); err != nil {
+			return refuse(http.StatusInternalServerError, err.Error())
+		}
+		return ok(buf.Bytes()).withHeader("Content-Type", "application/x-gzip")
+	})
 }
 
 // An archiver writes one commit as git archive does, which is not quite as it is.

@@ -115,23 +115,6 @@ func (a *API) exchange(req *http.Request) (*http.Response, []byte, error) {
 	return &reply, body, nil
 }
 
-// Download passes the content of a signed link to read. It sends no
-// credentials and follows no redirect, and its errors leave the link out.
-func (a *API) Download(ctx context.Context, link *url.URL, read func(io.Reader) error) error {
-	ctx, cancel := context.WithTimeout(ctx, downloadTimeout)
-	defer cancel()
-	req := &http.Request{Method: http.MethodGet, URL: link, Header: http.Header{"User-Agent": {userAgent}}}
-	resp, err := a.network.RoundTrip(req.WithContext(ctx))
-	if err != nil {
-		return err
-	}
-	defer resp.Body.Close()
-	if resp.StatusCode != http.StatusOK {
-		return fmt.Errorf("%s answered %d", link.Host, resp.StatusCode)
-	}
-	return read(resp.Body)
-}
-
 // Bearer adds a token to each request that it passes to next.
 func Bearer(token func(context.Context) (string, error), next http.RoundTripper) http.RoundTripper {
 	return Func(func(req *http.Request) (*http.Response, error) {
@@ -141,6 +124,16 @@ func Bearer(token func(context.Context) (string, error), next http.RoundTripper)
 		}
 		req = req.Clone(req.Context())
 		req.Header.Set("Authorization", "Bearer "+value)
+		return next.RoundTrip(req)
+	})
+}
+
+// ReadOnly passes only GETs to next.
+func ReadOnly(next http.RoundTripper) http.RoundTripper {
+	return Func(func(req *http.Request) (*http.Response, error) {
+		if req.Method != http.MethodGet {
+			return nil, unsent(req, fmt.Errorf("%w: this client only reads", forge.ErrRefused))
+		}
 		return next.RoundTrip(req)
 	})
 }

@@ -1,0 +1,105 @@
+package github
+
+import (
+	"context"
+	"fmt"
+	"io"
+	"net/http"
+	"time"
+
+	gh "github.com/google/go-github/v62/github"
+
+	"harness/infra/github/internal/wire"
+	"harness/internal/forge"
+)
+
+const (
+	recentRuns = 30
+	logTimeout = 15 * time.Minute // 200 MB at a quarter of a megabyte a second
+)
+
+// Runs returns the workflow runs of a commit, newest first.
+func (r *Repo) Runs(ctx context.Context, head string) ([]forge.Run, error) {
+	return collect(func(page gh.ListOptions) ([]*gh.WorkflowRun, *gh.Response, error) {
+		options := &gh.ListWorkflowRunsOptions{HeadSHA: head, ListOptions: page}
+		list, resp, err := r.restWith(scopeActions).Actions.ListRepositoryWorkflowRuns(ctx, r.owner, r.name, options)
+		if list == nil {
+			return nil, resp, err
+		}
+		return list.WorkflowRuns, resp, err
+	}, func(run *gh.WorkflowRun) (forge.Run, bool) { return toRun(run), true })
+}
+
+// BranchRuns returns a workflow's last 30 runs on a branch, newest first. They
+// include those of any fork's branch of the same name.
+func (r *Repo) BranchRuns(ctx context.Context, workflow int64, branch string) ([]forge.Run, error) {
+	options := &gh.ListWorkflowRunsOptions{Branch: branch, ListOptions: gh.ListOptions{PerPage: recentRuns}}
+	list, _, err := r.restWith(scopeActions).Actions.ListWorkflowRunsByID(ctx, r.owner, r.name, workflow, options)
+	if err != nil {
+		return nil, err
+	}
+	var runs []forge.Run
+	for _, run := range list.WorkflowRuns {
+		runs = append(runs, toRun(run))
+	}
+	return runs, nil
+}
+
+// Jobs returns the jobs of one attempt of a run.
+func (r *Repo) Jobs(ctx context.Context, run int64, attempt int) ([]forge.Job, error) {
+	return collect(func(page gh.ListOptions) ([]*gh.WorkflowJob, *gh.Response, error) {
+		list, resp, err := r.restWith(scopeActions).Actions.ListWorkflowJobsAttempt(ctx, r.owner, r.name, run, int64(attempt), &page)
+		if list == nil {
+			return nil, resp, err
+		}
+		return list.Jobs, resp, err
+	}, func(j *gh.WorkflowJob) (forge.Job, bool) {
+		return forge.Job{ID: j.GetID(), Name: j.GetName(), Conclusion: j.GetConclusion(), FailedStep: failedStep(j), URL: j.GetHTMLURL()}, true
+	})
+}
+
+// JobLog streams a job's log, which the caller must close. One that has expired
+// is [forge.ErrNotFound].
+func (r *Repo) JobLog(ctx context.Context, job int64) (io.ReadCloser, error) {
+	link, _, err := r.restWith(scopeActions).Actions.GetWorkflowJobLogs(ctx, r.owner, r.name, job, renames)
+	if err != nil {
+		return nil, err
+	}
+	log, err := r.app.api.Open(ctx, link, logTimeout)
+	if status := wire.Status(err); status == http.StatusNotFound || status == http.StatusGone {
+		return nil, fmt.Errorf("%w: the log of job %d", forge.ErrNotFound, job) // GitHub also links to logs that it has dropped
+	}
+	return log, err
+}
+
+// RerunFailed starts another attempt of a run's failed jobs and of those that
+// depend on them. GitHub refuses while the run is in progress.
+func (r *Repo) RerunFailed(ctx context.Context, run int64) error {
+	_, err := r.restWith(scopeRerun).Actions.RerunFailedJobsByID(ctx, r.owner, r.name, run)
+	return err
+}
+
+func toRun(r *gh.WorkflowRun) forge.Run {
+	return forge.Run{
+		ID:         r.GetID(),
+		Workflow:   r.GetWorkflowID(),
+		Attempt:    r.GetRunAttempt(),
+		Name:       r.GetName(),
+		Head:       r.GetHeadSHA(),
+		Branch:     r.GetHeadBranch(),
+		Event:      r.GetEvent(),
+		Fork:       r.GetHeadRepository().GetID() != r.GetRepository().GetID(),
+		Conclusion: r.GetConclusion(),
+		URL:        r.GetHTMLURL(),
+		Created:    r.GetCreatedAt().Time,
+	}
+}
+
+func failedStep(job *gh.WorkflowJob) string {
+	for _, step := range job.Steps {
+		if c := step.GetConclusion(); c == "failure" || c == "timed_out" {
+			return step.GetName()
+		}
+	}
+	return ""
+}
