@@ -31,15 +31,15 @@ func fateOf(earlier, c Finding) fate {
 	return repeat
 }
 
-// match returns the index of the earlier finding that a candidate is, or -1. A
-// finding that still stands follows its lines through edits; one that was fixed
-// or refuted is only itself while its code is.
-func match(findings []Finding, c Finding) int {
+// match returns the index of the earlier finding that a candidate is, among
+// those of its file, or -1. A finding that still stands follows its lines through
+// edits; one that was fixed or refuted is only itself while its code is.
+func match(findings []Finding, among []int, c Finding) int {
 	best, bestScore := -1, 0
-	for i, f := range findings {
-		score := 0
+	for _, i := range among {
+		f, score := findings[i], 0
 		switch sameKind := f.Category == c.Category; {
-		case f.Rule != "" || f.Trail.Lost || f.Path != c.Path:
+		case f.Rule != "" || f.Trail.Lost:
 		case f.Line == 0 && c.Line == 0 && sameKind:
 			score = 1
 		case f.Edited && (f.Unresolved() || f.dismissed()) && f.overlaps(c.Place) && sameKind:
@@ -58,29 +58,40 @@ func match(findings []Finding, c Finding) int {
 	return best
 }
 
-// admit verifies the candidates that could block, and enters all of them in the ledger.
-func (r *round) admit(ctx context.Context, candidates []candidate) error {
-	type entrant struct {
-		candidate
-		replaces int
+// An entrant is a candidate that adds something to the ledger.
+type entrant struct {
+	candidate
+	earlier int // the finding at its place, or -1
+}
+
+// entrants drops the candidates that repeat an earlier finding.
+func (l Ledger) entrants(candidates []candidate) []entrant {
+	byPath := map[string][]int{}
+	for i, f := range l.Findings {
+		byPath[f.Path] = append(byPath[f.Path], i)
 	}
 	var entrants []entrant
-	taken := map[int]bool{}
-	for _, c := range slices.Concat(candidates, r.reprieved()) {
-		i := match(r.ledger.Findings, c.Finding)
+	challenged := map[int]bool{}
+	for _, c := range candidates {
+		i := match(l.Findings, byPath[c.Path], c.Finding)
 		if i >= 0 {
-			fate := fateOf(r.ledger.Findings[i], c.Finding)
-			if fate == repeat || taken[i] && c.ID != "" {
+			fate := fateOf(l.Findings[i], c.Finding)
+			if fate == repeat || challenged[i] && c.ID != "" {
 				continue
 			}
-			if fate == distinct || taken[i] {
+			if challenged[i] {
 				i = -1
 			}
+			challenged[i] = fate == challenge
 		}
-		taken[i] = true
 		entrants = append(entrants, entrant{c, i})
 	}
+	return entrants
+}
 
+// admit verifies the candidates that could block, and enters all of them in the ledger.
+func (r *round) admit(ctx context.Context, candidates []candidate) error {
+	entrants := r.ledger.entrants(slices.Concat(candidates, r.reprieved()))
 	g, ctx := errgroup.WithContext(ctx)
 	g.SetLimit(parallel)
 	for i := range entrants {
@@ -91,10 +102,12 @@ func (r *round) admit(ctx context.Context, candidates []candidate) error {
 	}
 	for _, e := range entrants {
 		e.Trail.Basis = r.basis(e.Finding)
-		if e.replaces < 0 {
+		switch all := r.ledger.Findings; {
+		case e.earlier >= 0 && !all[e.earlier].dismissed():
+			all[e.earlier] = supersede(all[e.earlier], e.Finding)
+		// A verifier may have lowered it to what a person has accepted.
+		case e.earlier < 0 || fateOf(all[e.earlier], e.Finding) == distinct:
 			r.ledger.add(e.Finding)
-		} else {
-			r.ledger.Findings[e.replaces] = supersede(r.ledger.Findings[e.replaces], e.Finding)
 		}
 	}
 	return nil
@@ -114,14 +127,18 @@ func (r *round) reprieved() []candidate {
 
 // weigh settles whether a candidate blocks.
 func (r *round) weigh(ctx context.Context, c *candidate, number int) error {
-	late := r.late(*c)
-	if c.Blocking() && c.Unverified() && (!late || c.Severity == Critical) {
+	late, critical := r.late(*c), c.Severity == Critical
+	if c.Blocking() && c.Unverified() && (!late || critical) {
 		r.progress("Verifying: %s", c.Title)
 		if _, err := r.verify(ctx, fmt.Sprint("verify ", number), &c.Finding, ""); err != nil {
 			return err
 		}
 	}
-	if c.Blocking() && late && c.Severity != Critical {
+	// Lowering a late blocker clears it, which the family that wrote the change cannot do.
+	if c.Opinion != nil && !r.wrote(c.Opinion.Family) {
+		critical = c.Severity == Critical
+	}
+	if c.Blocking() && late && !critical {
 		c.Exempt = Late
 	}
 	return nil

@@ -110,25 +110,28 @@ func (r *round) outline(intent string, room int) string {
 
 // fileList names every changed file or, if that takes more than limit bytes, every folder.
 func (r *round) fileList(limit int) string {
-	var b strings.Builder
+	if len(r.byFile) <= limit {
+		return r.byFile
+	}
+	return markdown.Clip(r.byFolder, limit)
+}
+
+func listChange(change repo.Change) (byFile, byFolder string) {
+	var files, b strings.Builder
 	folders := map[string]int{}
-	for _, f := range r.change.Files {
+	for _, f := range change.Files {
 		added, removed := f.Count()
-		fmt.Fprintf(&b, "- %s (%s, +%d -%d)\n", shownPath(f.Path()), f.Status(), added, removed)
+		fmt.Fprintf(&files, "- %s (%s, +%d -%d)\n", shownPath(f.Path()), f.Status(), added, removed)
 		folders[path.Dir(f.Path())]++
 	}
-	for _, s := range r.change.Skipped {
-		fmt.Fprintf(&b, "- %s (changed, not shown: %s)\n", shownPath(s.Path), s.Reason)
+	for _, s := range change.Skipped {
+		fmt.Fprintf(&files, "- %s (changed, not shown: %s)\n", shownPath(s.Path), s.Reason)
 	}
-	if b.Len() <= limit {
-		return b.String()
-	}
-	b.Reset()
-	fmt.Fprintf(&b, "%d files, too many to name here; read_patch lists them. By folder:\n", len(r.change.Files))
+	fmt.Fprintf(&b, "%d files, too many to name here; read_patch lists them. By folder:\n", len(change.Files))
 	for _, dir := range slices.Sorted(maps.Keys(folders)) {
 		fmt.Fprintf(&b, "- %s/ (%d)\n", shownPath(dir), folders[dir])
 	}
-	return markdown.Clip(b.String(), limit)
+	return files.String(), b.String()
 }
 
 type patchArgs struct {
@@ -151,17 +154,18 @@ func (r *round) tools() []agent.Tool {
 	return append(slices.Clip(code), readPatch, r.session.Delegate(code...))
 }
 
-// describe writes a finding for another model, with the code around it as it is now.
-func (r *round) describe(ctx context.Context, f Finding) (string, error) {
+// describe writes a finding for another model, with the code around it as it is now, in at most room tokens.
+func (r *round) describe(ctx context.Context, f Finding, room int) (string, error) {
 	const around = 15
 	var b strings.Builder
 	fmt.Fprintf(&b, "%s, %s, at %s:%d\n%s\n\nThe quoted code:\n%s\n", f.Severity, f.Category, shownPath(f.Path), f.Line,
 		quoted(f.Title+"\nScenario: "+f.Scenario+"\nFix: "+f.Fix), quoted(f.Quote))
-	lines, err := r.linesOf(ctx, f.Path, f.Removed)
+	removed := f.Removed && !f.Edited // once edited, the lines may be back
+	lines, err := r.linesOf(ctx, f.Path, removed)
 	switch {
 	case err != nil:
 		return "", err
-	case f.Removed:
+	case removed:
 		b.WriteString("\nThe change removes those lines. The file before the change:\n")
 	case len(lines) == 0:
 		b.WriteString("\nThat file is gone.\n")
@@ -171,7 +175,7 @@ func (r *round) describe(ctx context.Context, f Finding) (string, error) {
 	for n := max(1, f.Line-around); n <= min(len(lines), f.EndLine+around); n++ {
 		fmt.Fprintf(&b, "%d\t%s\n", n, markdown.Clip(lines[n-1], 300))
 	}
-	return b.String(), nil
+	return markdown.Clip(b.String(), 2*room), nil // no token is less than two bytes
 }
 
 // patchesWithin writes whole patches while they fit in room tokens, and names the rest.
@@ -179,10 +183,9 @@ func patchesWithin(patches []*patch, room int) string {
 	var b strings.Builder
 	left := 0
 	for _, p := range patches {
-		text := p.String()
-		if tokens := agent.Tokens(text); tokens <= room {
-			b.WriteString(text + "\n")
-			room -= tokens
+		if p.tokens <= room {
+			b.WriteString(p.String() + "\n")
+			room -= p.tokens
 		} else {
 			left++
 		}

@@ -83,14 +83,19 @@ func (r *round) vendors() (failures []string, alive int) {
 		failures = append(failures, r.say.F("%s failed (%s).", markdown.Code(id), failed[id].Error()))
 	}
 	families := map[string]bool{}
-	for _, m := range slices.Concat(r.session.Models("read"), r.session.Models("verify")) {
-		if failed[m.ID] == nil {
-			families[m.Family] = true
-		}
-	}
 	for _, c := range r.ledger.Coverage {
 		for _, family := range c.Families {
 			families[family] = true
+		}
+	}
+	for _, role := range []string{"read", "verify"} {
+		for _, m := range r.session.Models(role) {
+			if failed[m.ID] == nil {
+				families[m.Family] = true
+			}
+		}
+		if len(families) < r.quorum() {
+			break // a verifier cannot stand in for a reader
 		}
 	}
 	return failures, len(families)

@@ -46,7 +46,7 @@ func Answer(ctx context.Context, s *agent.Session, in Input, ledger Ledger, abou
 	}
 	task.Prompt = r.brief(task.Room(models)) + "\n# The review's findings\n\n" + markdown.Clip(findings.String(), task.Room(models)/4)
 	if about != nil && !r.Withheld.Match(about.Path) {
-		text, err := r.describe(ctx, *about)
+		text, err := r.describe(ctx, *about, task.Room(models))
 		if err != nil {
 			return "", err
 		}

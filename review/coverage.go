@@ -9,8 +9,8 @@ import (
 type coverage struct {
 	Patch    string   `json:"patch"`    // its hash
 	Families []string `json:"families"` // those that read this very patch
-	// Marks are the lines of the last patch that enough families read. It is nil before that.
-	Marks []uint32 `json:"marks"`
+	// Marks are the lines, by hunk, of the last patch that enough families read. It is nil before that.
+	Marks [][]uint32 `json:"marks"`
 }
 
 // quorum is how many families have to read a patch.
@@ -45,6 +45,9 @@ func (r *round) uncovered() []*patch {
 		seen := moved
 		if c := r.ledger.Coverage[p.Path()]; c.Marks != nil {
 			seen = setOf(c.Marks)
+			if withdrew(c.Marks, p.marks()) {
+				seen = nil
+			}
 		}
 		for i, line := range p.lines {
 			p.lines[i].fresh = !seen[line.mark]
@@ -54,9 +57,18 @@ func (r *round) uncovered() []*patch {
 	return pending
 }
 
-func setOf(marks []uint32) map[uint32]bool {
-	set := make(map[uint32]bool, len(marks))
-	for _, mark := range marks {
+// withdrew reports whether a whole hunk has left a patch. That edit leaves no row
+// to mark as fresh, and any of the others may have relied on the hunk.
+func withdrew(was, is [][]uint32) bool {
+	left := setOf(is)
+	return slices.ContainsFunc(was, func(hunk []uint32) bool {
+		return !slices.ContainsFunc(hunk, func(mark uint32) bool { return left[mark] })
+	})
+}
+
+func setOf(hunks [][]uint32) map[uint32]bool {
+	set := map[uint32]bool{}
+	for _, mark := range slices.Concat(hunks...) {
 		set[mark] = true
 	}
 	return set
@@ -85,10 +97,7 @@ func (r *round) cover(readings []reading) int {
 		c.Families, c.Patch = slices.Sorted(slices.Values(slices.Concat(r.readBy(p), readers))), p.hash
 		if len(c.Families) >= r.quorum() {
 			covered++
-			c.Marks = make([]uint32, len(p.lines))
-			for i, line := range p.lines {
-				c.Marks[i] = line.mark
-			}
+			c.Marks = p.marks()
 		}
 		r.ledger.Coverage[p.Path()] = c
 	}
@@ -96,8 +105,8 @@ func (r *round) cover(readings []reading) int {
 	return covered
 }
 
-// benefitOfDoubt is the last round in which a blocker outside the change's files
-// may block without naming the edit that caused it.
+// benefitOfDoubt is for how many rounds that read something a blocker outside the
+// change's files may block without naming the edit that caused it.
 const benefitOfDoubt = 3
 
 // late reports whether a finding's cause lies wholly in code that a completed
@@ -107,7 +116,8 @@ func (r *round) late(c candidate) bool {
 		return false
 	}
 	if r.files[c.Path] == nil && r.files[c.cause.Path] == nil {
-		return len(r.ledger.Rounds) >= benefitOfDoubt
+		reads := slices.DeleteFunc(slices.Clone(r.ledger.Rounds), func(earlier Round) bool { return earlier.Read == 0 })
+		return len(reads) >= benefitOfDoubt
 	}
 	return true
 }

@@ -21,7 +21,7 @@ type trail struct {
 	Lost   bool     `json:"lost,omitempty"`   // neither the quote nor its neighbours are left
 
 	Basis string   `json:"basis,omitempty"` // a hash of the code that it was last judged on
-	Watch []string `json:"watch,omitempty"` // the files that changed when it was fixed
+	Watch []string `json:"watch,omitempty"` // the files that may hold its fix
 	Key   string   `json:"key,omitempty"`   // the identity of a rule's match
 }
 
@@ -78,6 +78,9 @@ func (t trail) pick(lines []string, found []span, near int) (span, bool) {
 func (t trail) gap(lines []string, was Place) (span, bool) {
 	edge := func(context []string, reverse bool, near int) (span, bool) {
 		context = slices.Clone(context[:min(2, len(context))])
+		if strings.Contains(strings.Join(context, ""), "…") {
+			context = context[:1] // a clipped line does not run on into the next
+		}
 		if reverse {
 			slices.Reverse(context)
 		}
@@ -115,7 +118,7 @@ func (r *round) follow(ctx context.Context) error {
 			}
 		}
 		switch excluded := r.excludedByConfig(f.Path) != "" && r.files[f.Path] == nil; {
-		case excluded && f.Blocking() && r.leftOut(f.Path):
+		case excluded && f.Blocking() && (r.leftOut(f.Path) || r.Withheld.Match(f.Path)):
 			f.Exempt = Excluded
 		case !excluded && f.Exempt == Excluded:
 			f.Exempt = ""
@@ -130,33 +133,64 @@ func (r *round) follow(ctx context.Context) error {
 }
 
 func (r *round) relocate(ctx context.Context, f *Finding) error {
-	paths := []string{r.resolve(f.Path)}
-	if _, exists := r.Head.Entry(paths[0]); !exists && !f.Removed {
-		for _, p := range r.pending { // it may have moved with its file
-			paths = append(paths, p.Path())
+	f.Path = r.resolve(f.Path)
+	lines, err := r.linesOf(ctx, f.Path, f.Removed)
+	if err != nil {
+		return err
+	}
+	found := occurrences(lines, f.Quote)
+	if p := r.files[f.Path]; f.Removed && p != nil {
+		found = p.removedOccurrences(f.Quote)
+	}
+	s, ok := f.Trail.pick(lines, found, f.Line)
+	if !ok && !f.Removed {
+		if p, at := r.movedTo(*f); p != nil {
+			f.Path, lines, s, ok = p.Path(), p.after, at, true
 		}
 	}
-	for _, path := range paths {
-		lines, err := r.linesOf(ctx, path, f.Removed)
-		if err != nil {
-			return err
-		}
-		found := occurrences(lines, f.Quote)
-		if p := r.files[path]; f.Removed && p != nil {
-			found = p.removedOccurrences(f.Quote)
-		}
-		if s, ok := f.Trail.pick(lines, found, f.Line); ok {
-			f.Path, f.Line, f.EndLine, f.Edited, f.Trail.Lost = path, s.first, s.last, false, false
-			f.Trail.Above, f.Trail.Below = neighbours(lines, s)
-			f.FixNow = f.FixNow && strings.Join(lines[s.first-1:s.last], "\n") == f.Quote
-			return nil
-		}
-	}
-	lines, err := r.linesOf(ctx, paths[0], f.Removed)
-	s, ok := f.Trail.gap(lines, f.Place)
 	if ok {
+		f.Line, f.EndLine, f.Edited, f.Trail.Lost = s.first, s.last, false, false
+		f.Trail.Above, f.Trail.Below = neighbours(lines, s)
+		f.FixNow = f.FixNow && strings.Join(lines[s.first-1:s.last], "\n") == f.Quote
+		return nil
+	}
+	if s, ok = f.Trail.gap(lines, f.Place); ok {
 		f.Line, f.EndLine = s.first, s.last
 	}
-	f.Path, f.Edited, f.FixNow, f.Trail.Lost = paths[0], true, false, !ok
-	return err
+	f.Edited, f.FixNow, f.Trail.Lost = true, false, !ok
+	return nil
+}
+
+// movedTo returns the other file that a finding's code went to, or nil. Its
+// neighbours have to go with it. While its own file remains, the code also has
+// to be new there: otherwise it is a sibling that always read the same.
+func (r *round) movedTo(f Finding) (*patch, span) {
+	if r.holders == nil {
+		r.holders = holders(r.pending)
+	}
+	_, remains := r.Head.Entry(f.Path)
+	f.Trail.Unique = false
+	longest := slices.MaxFunc(strings.Split(f.Quote, "\n"), func(a, b string) int { return len(a) - len(b) })
+	for _, path := range r.holders[squeeze(longest)] {
+		p := r.files[path]
+		s, ok := f.Trail.pick(p.after, occurrences(p.after, f.Quote), f.Line)
+		isNew := func(l patchLine) bool { return l.fresh && l.Old == 0 && s.distance(l.New) == 0 }
+		if ok && path != f.Path && (!remains || slices.ContainsFunc(p.lines, isNew)) {
+			return p, s
+		}
+	}
+	return nil, span{}
+}
+
+func holders(patches []*patch) map[string][]string {
+	paths := map[string][]string{}
+	for _, p := range patches {
+		for _, line := range p.after {
+			line = squeeze(line)
+			if held := paths[line]; len(held) == 0 || held[len(held)-1] != p.Path() {
+				paths[line] = append(held, p.Path())
+			}
+		}
+	}
+	return paths
 }

@@ -1,6 +1,7 @@
 package review
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -162,12 +163,23 @@ func (r *round) resolve(path string) string {
 	if _, exists := r.Head.Entry(path); exists || r.files[path] != nil {
 		return path
 	}
-	for _, f := range r.change.Files {
-		if f.Old.Path == path && path != "" || strings.HasSuffix(f.Path(), "/"+path) || path == "b/"+f.Path() {
-			return f.Path()
+	return cmp.Or(r.aliases[path], path)
+}
+
+// aliases maps the other names that a changed file may be given to its own.
+func aliases(files []repo.File) map[string]string {
+	names := map[string]string{}
+	for _, f := range slices.Backward(files) { // the first file with a name keeps it
+		for rest, more := "b/"+f.Path(), true; more; _, rest, more = strings.Cut(rest, "/") {
+			names[rest] = f.Path()
 		}
 	}
-	return path
+	for _, f := range files {
+		if f.Renamed() {
+			names[f.Old.Path] = f.Path()
+		}
+	}
+	return names
 }
 
 func (p *patch) removedOccurrences(quote string) []span {

@@ -39,9 +39,7 @@ func (g group) String() string {
 func checkSize(patches []*patch) error {
 	tokens := 0
 	for _, p := range patches {
-		for _, line := range p.lines {
-			tokens += 2 + agent.Tokens(line.Text)
-		}
+		tokens += p.tokens
 	}
 	if tokens > maxChangeTokens {
 		return fmt.Errorf("%w: about %d tokens of patches, and the limit is %d", repo.ErrTooLarge, tokens, maxChangeTokens)

@@ -30,26 +30,24 @@ func occurrences(lines []string, quote string) []span {
 			text.WriteString(line + " ")
 		}
 	}
-	lineAt := func(offset int) int {
-		i, exact := slices.BinarySearch(starts, offset)
-		if !exact {
-			i--
-		}
-		return numbers[i]
+	starts = append(starts, text.Len())
+	rowAt := func(offset int) int {
+		after, _ := slices.BinarySearch(starts, offset+1)
+		return after - 1
 	}
 	for _, form := range []string{quote, numberedRow.ReplaceAllString(quote, ""), signedRow.ReplaceAllString(quote, "")} {
 		needle := squeeze(form)
 		var found []span
-		for from := 0; needle != "" && len(found) < maxOccurrences; from++ {
+		for from := 0; needle != "" && len(found) < maxOccurrences; {
 			i := strings.Index(text.String()[from:], needle)
 			if i < 0 {
 				break
 			}
-			from += i
-			found = append(found, span{lineAt(from), lineAt(from + len(needle) - 1)})
+			first, last := rowAt(from+i), rowAt(from+i+len(needle)-1)
+			found, from = append(found, span{numbers[first], numbers[last]}), starts[first+1]
 		}
 		if len(found) > 0 {
-			return slices.Compact(found)
+			return found
 		}
 	}
 	return nil

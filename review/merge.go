@@ -52,6 +52,8 @@ func join(a, b candidate) candidate {
 		joined.RaisedBy = a.RaisedBy
 		if otherFamily {
 			joined.RaisedBy, joined.Severity = slices.Concat(a.RaisedBy, b.RaisedBy), lower(a.Severity, b.Severity)
+		} else if len(a.RaisedBy) > 1 {
+			joined.Severity = a.Severity // saying it twice does not outvote the other family
 		}
 	}
 	joined.Blind, joined.cause = a.Blind || b.Blind, cmp.Or(joined.cause, a.cause, b.cause)

@@ -7,6 +7,7 @@ import (
 	"strings"
 	"unicode/utf8"
 
+	"harness/agent"
 	"harness/internal/mask"
 	"harness/repo"
 )
@@ -19,6 +20,7 @@ const maxRow = 1000
 type patch struct {
 	repo.File
 	hash          string
+	tokens        int
 	before, after []string
 	lines         []patchLine
 }
@@ -48,7 +50,20 @@ func newPatch(f repo.File) *patch {
 			p.lines = append(p.lines, patchLine{Line: line, opensHunk: i == 0, mark: h.Sum32()})
 		}
 	}
+	p.tokens = agent.Tokens(p.String())
 	return p
+}
+
+// marks returns those of the lines, by hunk. It is never nil.
+func (p *patch) marks() [][]uint32 {
+	hunks := [][]uint32{}
+	for _, line := range p.lines {
+		if line.opensHunk {
+			hunks = append(hunks, nil)
+		}
+		hunks[len(hunks)-1] = append(hunks[len(hunks)-1], line.mark)
+	}
+	return hunks
 }
 
 // number is the line's number in the head, or in the base if it was removed.

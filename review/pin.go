@@ -30,6 +30,8 @@ func (r *round) pin(ctx context.Context) error {
 		r.files[f.Path()] = newPatch(f)
 		paths = append(paths, f.Path())
 	}
+	r.digest, r.aliases = r.digestOf(paths), aliases(r.change.Files)
+	r.byFile, r.byFolder = listChange(r.change)
 	guidelines, err := trusted.Guidelines(ctx, r.Trusted.Without(r.Withheld.Match), paths)
 	if err != nil {
 		return err

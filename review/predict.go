@@ -33,7 +33,8 @@ type forecasts struct {
 
 const minPredictions, maxPredictions = 3, 5
 
-var fencedCode = regexp.MustCompile("(?ms)^> *(```|~~~).*?^> *(```|~~~)")
+// fencedCode runs to the closing fence or, if that was cut off, to the end of the quoted text.
+var fencedCode = regexp.MustCompile("(?m)^>[ \\t>]*(```|~~~).*\\n(>.*\\n)*?(>[ \\t>]*(```|~~~).*)?$")
 
 // predict runs before a change is first read. A review goes on without it if it fails.
 func (r *round) predict(ctx context.Context) error {

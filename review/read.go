@@ -162,10 +162,14 @@ const maxKnown = 3000
 
 // known lists the findings in these files that a reader need not raise again.
 func (r *round) known(patches []*patch) string {
+	paths := map[string]bool{}
+	for _, p := range patches {
+		paths[p.Path()] = true
+	}
 	var b strings.Builder
 	for _, f := range r.ledger.Findings {
 		standing := f.Blocking() || f.dismissed() || !r.Full && f.Unresolved()
-		if standing && slices.Contains(patches, r.files[f.Path]) {
+		if standing && paths[f.Path] {
 			fmt.Fprintln(&b, quoted(fmt.Sprintf("%s:%d (%s): %s", shownPath(f.Path), f.Line, f.Severity, f.Title)))
 		}
 	}

@@ -28,15 +28,23 @@ type rulings struct {
 // basis hashes the code that a ruling on a finding rests on. A blocker can be
 // fixed anywhere in the change, or by the base; a fix can only be undone where it was made.
 func (r *round) basis(f Finding) string {
-	h := sha256.New()
 	entry, _ := r.Head.Entry(f.Path)
-	fmt.Fprintln(h, entry.Hash)
-	for _, file := range r.change.Files {
-		if f.State != Fixed || slices.Contains(f.Trail.Watch, file.Path()) {
-			fmt.Fprintln(h, r.files[file.Path()].hash)
+	digest := r.digest
+	if f.State == Fixed {
+		digest = r.digestOf(f.Trail.Watch)
+	}
+	return fmt.Sprintf("%.12x", sha256.Sum256([]byte(entry.Hash+digest)))
+}
+
+// digestOf hashes the patches of those paths that have one.
+func (r *round) digestOf(paths []string) string {
+	h := sha256.New()
+	for _, path := range paths {
+		if p := r.files[path]; p != nil {
+			fmt.Fprintln(h, p.hash)
 		}
 	}
-	return fmt.Sprintf("%.12x", h.Sum(nil))
+	return string(h.Sum(nil))
 }
 
 // due reports whether a finding has to be judged again: an open blocker, or a
@@ -77,9 +85,10 @@ func (r *round) recheck(ctx context.Context) ([]ruling, error) {
 
 func (r *round) recheckBatch(ctx context.Context, models []*agent.Model, task agent.Task[rulings], batch []Finding) ([]ruling, error) {
 	var ids []string
+	room := task.Room(models) / len(batch)
 	task.Prompt += "\n# The findings\n"
 	for _, f := range batch {
-		text, err := r.describe(ctx, f)
+		text, err := r.describe(ctx, f, room)
 		if err != nil {
 			return nil, err
 		}
@@ -115,15 +124,28 @@ func rulingsOn(ids []string, all []ruling) []ruling {
 }
 
 func (r *round) applyRulings(all []ruling) {
+	byID := map[string]ruling{}
 	for _, ruling := range all {
-		f := r.ledger.Finding(ruling.ID)
+		byID[ruling.ID] = ruling
+	}
+	var changed []string
+	for _, p := range r.pending {
+		changed = append(changed, p.Path())
+	}
+	for i := range r.ledger.Findings {
+		f := &r.ledger.Findings[i]
+		ruling, ruled := byID[f.ID]
+		// Any file that changes while a blocker is open may hold its fix, or a part of it.
+		if f.Blocking() && r.due(*f) {
+			f.Trail.Watch = slices.Compact(slices.Sorted(slices.Values(slices.Concat(f.Trail.Watch, changed))))
+		}
+		if !ruled {
+			continue
+		}
 		switch {
-		case ruling.State == Fixed && f.State != Fixed:
-			f.State, f.Trail.Watch = Fixed, nil
-			for _, p := range r.pending {
-				f.Trail.Watch = append(f.Trail.Watch, p.Path())
-			}
-		case ruling.State == Open && f.State == Fixed:
+		case ruling.State == Fixed:
+			f.State = Fixed
+		case f.State == Fixed:
 			f.State = Regressed
 		}
 		f.Recheck, f.Trail.Basis = tidy(ruling.Reason, maxProse), r.basis(*f)

@@ -55,6 +55,12 @@ type round struct {
 	pending    []*patch          // those that this round has to read
 	background background
 
+	// These are worked out once, since each finding needs them.
+	byFile, byFolder string              // the change, listed
+	digest           string              // of all the patches
+	aliases          map[string]string   // of the changed files
+	holders          map[string][]string // the pending files that hold each line
+
 	capped atomic.Pointer[error]
 }
 

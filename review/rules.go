@@ -21,12 +21,8 @@ const maxMatches = 20
 
 // applyRules enters what code alone finds. Such a finding is open just as long as it matches.
 func (r *round) applyRules(ctx context.Context) error {
-	// A rule needs no model, so it also sees a withheld file, and a left-out one that it names.
 	named, err := repo.Compare(ctx, r.Base, r.Head, func(path string) repo.Reason {
-		asked := slices.ContainsFunc(r.Config.Rules, func(rule config.Rule) bool {
-			return rule.Paths.Match(path) || len(rule.Paths) == 0 && r.Withheld.Match(path)
-		})
-		if asked && r.leftOut(path) {
+		if r.leftOut(path) && slices.ContainsFunc(r.Config.Rules, func(rule config.Rule) bool { return r.sees(rule, path) }) {
 			return ""
 		}
 		return Ignored
@@ -50,6 +46,15 @@ func (r *round) applyRules(ctx context.Context) error {
 	return nil
 }
 
+// sees reports whether a rule applies to a changed file. A rule needs no model,
+// so it also sees a withheld file, and a left-out one that it names.
+func (r *round) sees(rule config.Rule, path string) bool {
+	if len(rule.Paths) > 0 {
+		return rule.Paths.Match(path)
+	}
+	return r.files[path] != nil || r.Withheld.Match(path)
+}
+
 func (r *round) leftOut(path string) bool {
 	_, found := slices.BinarySearchFunc(r.change.Skipped, path, func(s repo.Skipped, path string) int { return strings.Compare(s.Path, path) })
 	return found
@@ -63,7 +68,7 @@ func (r *round) matchRule(rule config.Rule, files []repo.File) ([]Finding, error
 	var found []Finding
 	rest, more := sha256.New(), 0
 	for _, f := range files {
-		if len(rule.Paths) > 0 && !rule.Paths.Match(f.New.Path) && !rule.Paths.Match(f.Old.Path) {
+		if !r.sees(rule, f.Path()) && (!f.Renamed() || !rule.Paths.Match(f.Old.Path)) {
 			continue
 		}
 		for _, line := range slices.Concat(f.Hunks...) {
@@ -102,11 +107,9 @@ func (r *round) ruleFinding(rule config.Rule, f repo.File, line repo.Line) Findi
 
 // checkConfig blocks a change that would leave the default branch with an invalid config.
 func (r *round) checkConfig(ctx context.Context) ([]Finding, error) {
-	i := slices.IndexFunc(r.Head.Entries(), func(e repo.Entry) bool {
-		return trusted.IsConfig(e.Path) && (r.files[e.Path] != nil || r.leftOut(e.Path))
-	})
-	if i < 0 {
-		return nil, nil
+	path, err := r.editedConfig(ctx)
+	if path == "" {
+		return nil, err
 	}
 	text, err := trusted.Config(ctx, r.Head)
 	if err == nil {
@@ -118,9 +121,27 @@ func (r *round) checkConfig(ctx context.Context) ([]Finding, error) {
 		return nil, nil
 	}
 	return []Finding{{
-		State: Open, Severity: Important, Category: "compatibility", Rule: "valid config", Place: Place{Path: r.Head.Entries()[i].Path},
+		State: Open, Severity: Important, Category: "compatibility", Rule: "valid config", Place: Place{Path: path},
 		Title: r.say.F("The config is not valid"), Scenario: tidy(err.Error(), maxProse), Fix: r.say.F("Mend the lines that are named."),
 	}}, nil
+}
+
+// editedConfig returns the file that holds the config, behind any link, if the change edits either.
+func (r *round) editedConfig(ctx context.Context) (string, error) {
+	changed := func(path string) bool { return r.files[path] != nil || r.leftOut(path) }
+	for _, e := range r.Head.Entries() {
+		if !trusted.IsConfig(e.Path) {
+			continue
+		}
+		target, err := r.Head.Follow(ctx, e.Path)
+		if err != nil && !errors.Is(err, repo.ErrNotText) {
+			return "", err
+		}
+		if changed(e.Path) || changed(target) {
+			return cmp.Or(target, e.Path), nil
+		}
+	}
+	return "", nil
 }
 
 // reconcile makes the ledger's rule findings those that match now. A match keeps

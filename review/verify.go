@@ -23,15 +23,16 @@ func (r *round) verify(ctx context.Context, name string, f *Finding, objection s
 	if objection != "" && len(models) == 0 {
 		models = r.checkers(nil) // every family raised it: a fresh look with the person's reason is the best there is
 	}
-	if len(models) == 0 {
+	if len(models) == 0 || r.Withheld.Match(f.Path) {
 		return false, nil
 	}
-	text, err := r.describe(ctx, *f)
+	task := agent.Task[judgement]{Name: name, System: system("verify", "severity", "data"), Tools: r.tools(), Submit: "submit_verdict"}
+	task.Prompt = r.brief(task.Room(models))
+	text, err := r.describe(ctx, *f, task.Room(models))
 	if err != nil {
 		return false, err
 	}
-	task := agent.Task[judgement]{Name: name, System: system("verify", "severity", "data"), Tools: r.tools(), Submit: "submit_verdict"}
-	task.Prompt = r.brief(task.Room(models)) + "\n# The finding\n\n" + text
+	task.Prompt += "\n# The finding\n\n" + text
 	if objection != "" {
 		task.Prompt += "\n# An objection\n\nA member of the team disputes the finding. They know the project, and they also want to merge: " +
 			"check what they say against the code.\n\n" + quoted(objection) + "\n"

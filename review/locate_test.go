@@ -1,0 +1,68 @@
+package review
+
+import (
+	"fmt"
+	"strings"
+	"testing"
+)
+
+func TestOccurrences(t *testing.T) {
+	lines := []string{"if err != nil {", "\treturn err", "", "}", "x  :=  -1", "return err", strings.Repeat("y;", 2*maxOccurrences), "y;"}
+	for quote, want := range map[string]string{
+		"return err":                         "[{2 2} {6 6}]",
+		"x := -1":                            "[{5 5}]",
+		"return err\r\n}":                    "[{2 4}]",
+		"*1 +if err != nil {\n2  return err": "[{1 2}]",
+		"5\tx := -1":                         "[{5 5}]",
+		"+}\n+x := -1":                       "[{4 5}]",
+		"y;":                                 "[{7 7} {8 8}]",
+		"return nil":                         "[]",
+		"if err != nil {\n}":                 "[]",
+		" \n":                                "[]",
+	} {
+		equal(t, quote, fmt.Sprint(occurrences(lines, quote)), want)
+	}
+}
+
+func FuzzOccurrences(f *testing.F) {
+	f.Add("a\n\n b\tc\n", "a b")
+	f.Add("支付\n\xff", "1 +支")
+	f.Fuzz(func(t *testing.T, text, quote string) {
+		lines, previous := strings.Split(text, "\n"), 0
+		found := occurrences(lines, quote)
+		literal := squeeze(quote) != "" && strings.Contains(squeeze(text), squeeze(quote))
+		if literal && len(found) == 0 {
+			t.Fatal("a true quote was not found")
+		}
+		for _, s := range found {
+			if s.first <= previous || s.last < s.first || s.last > len(lines) {
+				t.Fatalf("spans out of order or range: %v", found)
+			}
+			if literal {
+				holds(t, squeeze(strings.Join(lines[s.first-1:s.last], "\n")), squeeze(quote))
+			}
+			previous = s.first
+		}
+	})
+}
+
+func TestFitReplacement(t *testing.T) {
+	for name, tt := range map[string]struct{ original, quote, replacement, want string }{
+		"whole":               {"\tf(a)", "\tf(a)", "\tf(b)\r\n", "\tf(b)"},
+		"indent dropped":      {"\tf(a)", "f(a)", "f(b)", "\tf(b)"},
+		"indent in doubt":     {"\tf(a)", "f(a)", "f(b)\ng()", ""},
+		"part of the line":    {"x := f(a)", "f(a)", "f(b)", ""},
+		"unclosed bracket":    {"f(a)", "f(a)", "f(b", ""},
+		"spaces for tabs":     {"\tf(a)", "\tf(a)", "  f(b)", ""},
+		"elided":              {"f(a)", "f(a)", "f(b)\n// ... as before", ""},
+		"masked":              {"f([masked])", "f([masked])", "g([masked])", ""},
+		"unchanged":           {"f(a)", "f(a)", "f(a)", ""},
+		"empty":               {"f(a)", "f(a)", " ", ""},
+		"past the most lines": {"f(a)", "f(a)", strings.Repeat("g()\n", maxFixLines+1), ""},
+	} {
+		got, ok := fitReplacement(tt.original, tt.quote, tt.replacement)
+		if ok != (tt.want != "") || ok && got != tt.want {
+			t.Errorf("%s: got %q, %v; want %q", name, got, ok, tt.want)
+		}
+	}
+}

@@ -1,0 +1,252 @@
+package review
+
+import (
+	"fmt"
+	"maps"
+	"strings"
+	"testing"
+
+	"harness/internal/config"
+)
+
+func TestARebaseOntoAMovedBaseCostsNoCall(t *testing.T) {
+	s := blockedScene(t)
+	for i := range 400 {
+		path := fmt.Sprintf("lib/%d.go", i)
+		s.base[path], s.head[path] = path, path
+	}
+	s.review(nil)
+	s.expect(Blocked, "H1 open important pay.go:10")
+	equal(t, "calls", len(s.calls), 0)
+	equal(t, "rounds", len(s.ledger.Rounds), 2)
+	s.review(nil)
+	equal(t, "rounds after the same head", len(s.ledger.Rounds), 2)
+}
+
+func TestABlockerIsRecheckedWhenTheBaseTouchesItsFile(t *testing.T) {
+	s := newScene(t, files{"pay.go": code("pay", 30)}, files{"pay.go": code("pay", 31)})
+	s.review(raises(payBug(Important, 10)))
+	s.edit("pay.go", row("pay", 10), "mended()")
+	s.base["pay.go"] = strings.Replace(s.base["pay.go"], row("pay", 10), "mended()", 1)
+	s.review(fixes)
+	s.expect(Clear, "H1 fixed important pay.go:10")
+	equal(t, "calls", len(s.calls), 1)
+}
+
+func TestOnlyARecheckClosesABlocker(t *testing.T) {
+	s := blockedScene(t)
+	s.edit("pay.go", row("pay", 10), "reworded()")
+	s.review(nil)
+	s.expect(Blocked, "H1 open important pay.go:10")
+
+	s.edit("pay.go", "reworded()", "mended()")
+	s.review(on("", "recheck", rulings{[]ruling{{ID: "H9", State: Fixed}}}))
+	s.expect(Blocked, "H1 open important pay.go:10")
+	equal(t, "complete", s.ledger.Status.Complete, false)
+
+	s.review(fixes)
+	s.expect(Clear, "H1 fixed important pay.go:10")
+	s.edit("pay.go", "mended()", row("pay", 10))
+	s.review(nil)
+	s.expect(Blocked, "H1 regressed important pay.go:10")
+}
+
+func TestAFixInAnotherFileIsWatched(t *testing.T) {
+	s := blockedScene(t)
+	s.head["guard.go"] = "guard()\n"
+	s.review(nil)
+	s.head["rest.go"] = "rest()\n"
+	s.review(fixes)
+	s.expect(Clear, "H1 fixed important pay.go:10")
+
+	s.head["unrelated.go"] = "unrelated()\n"
+	s.review(nil)
+	s.expect(Clear, "H1 fixed important pay.go:10")
+	delete(s.head, "guard.go")
+	s.review(nil)
+	s.expect(Blocked, "H1 regressed important pay.go:10")
+}
+
+func TestARecheckSeesThatRemovedLinesAreBack(t *testing.T) {
+	s := newScene(t, files{"pay.go": "a()\nlock()\nc()\n"}, files{"pay.go": "a()\nc()\nd()\n"})
+	s.review(raises(bug(Critical, "pay.go", "lock()")))
+	holds(t, s.sent("", "verdict"), "The change removes those lines")
+	s.edit("pay.go", "c()", "lock()\nc()")
+	s.review(fixes)
+	holds(t, s.sent("", "recheck"), "as it is now:\n1\ta()\n2\tlock()")
+}
+
+func TestARewordedFindingKeepsItsID(t *testing.T) {
+	s := blockedScene(t)
+	s.edit("pay.go", row("pay", 11), "next()")
+	again := payBug(Important, 10)
+	again.Title = "Customers pay double"
+	s.review(on("", "findings", found(again)))
+	s.expect(Blocked, "H1 open important pay.go:10")
+}
+
+func TestAnInventiveModelCannotKeepUnchangedCodeBlocked(t *testing.T) {
+	s := payScene(t)
+	s.review(nil)
+	for n := 1; n <= 6; n++ {
+		s.head["pay.go"] += fmt.Sprintf("push(%d)\n", n)
+		invented := []claim{payBug(Important, 2*n)}
+		if n >= benefitOfDoubt {
+			invented = append(invented, bug(Important, "old.go", row("old", n)))
+		}
+		s.review(on("", "findings", found(invented...)))
+		equal(t, fmt.Sprint("push ", n), s.ledger.Verdict(), Clear)
+	}
+	s.in.Full = true
+	s.review(nil)
+	equal(t, "a full review", s.ledger.Verdict(), Blocked)
+	equal(t, "findings", len(s.ledger.Findings), 10)
+}
+
+func TestWhatMayNewlyBlock(t *testing.T) {
+	caused := payBug(Important, 10)
+	caused.CauseQuote = "pushed()"
+	lowered := all(raises(payBug(Critical, 10)), verdict("confirmed", Important))
+	for name, tt := range map[string]struct {
+		script script
+		commit string
+		want   string
+	}{
+		"new code":             {raises(bug(Important, "pay.go", "pushed()")), "", "important pay.go:25"},
+		"next to new code":     {raises(payBug(Important, 24)), "", "important pay.go:24"},
+		"old code":             {raises(payBug(Important, 10)), "", "important pay.go:10 late"},
+		"old code, new cause":  {raises(caused), "", "important pay.go:10"},
+		"a critical":           {raises(payBug(Critical, 10)), "", "critical pay.go:10"},
+		"a lowered critical":   {lowered, "", "important pay.go:10 late"},
+		"lowered by its maker": {lowered, byBeta, "important pay.go:10"},
+	} {
+		t.Run(name, func(t *testing.T) {
+			s := payScene(t)
+			s.in.Commits = []string{tt.commit}
+			s.review(nil)
+			s.edit("pay.go", row("pay", 25), "pushed()")
+			s.review(tt.script)
+			want := Blocked
+			if strings.HasSuffix(tt.want, "late") {
+				want = Clear
+			}
+			s.expect(want, "H1 open "+tt.want)
+		})
+	}
+}
+
+func TestWithdrawingAnEditIsANewCause(t *testing.T) {
+	s := newScene(t, files{"pay.go": code("pay", 30)}, files{"pay.go": "open()\n" + code("pay", 30) + "use()\n"})
+	s.review(nil)
+	s.edit("pay.go", "open()\n", "")
+	s.review(raises(bug(Important, "pay.go", "use()")))
+	s.expect(Blocked, "H1 open important pay.go:31")
+}
+
+func TestRoundsThatReadNothingExemptNothing(t *testing.T) {
+	s := payScene(t)
+	s.review(nil)
+	for n := range benefitOfDoubt {
+		s.head["pay.go"] += fmt.Sprintf("push(%d)\n", n)
+		s.review(on("", "", outage))
+		s.expect(Incomplete)
+	}
+	s.review(raises(bug(Important, "old.go", row("old", 3)), bug(Important, "pay.go", "push(0)")))
+	s.expect(Blocked, "H1 open important old.go:3", "H2 open important pay.go:31")
+}
+
+func TestASecondFamilyCompletesAHalfReadChange(t *testing.T) {
+	s := payScene(t)
+	s.in.Config.Gate.MinVendors = 2
+	s.review(on("beta", "", outage))
+	s.expect(Incomplete)
+	s.review(on("beta", "findings", found(payBug(Important, 10))))
+	s.expect(Blocked, "H1 open important pay.go:10")
+	equal(t, "readers", s.asked("findings"), "beta")
+}
+
+func TestAWaiverFollowsTheConcern(t *testing.T) {
+	const waived = "H1 waived important pay.go:10"
+	for name, tt := range map[string]struct {
+		raised, verified Severity
+		category         string
+		want             []string
+	}{
+		"raised again":    {Important, Important, "logic", []string{waived}},
+		"overstated":      {Critical, Important, "logic", []string{waived}},
+		"graver":          {Critical, Critical, "logic", []string{waived, "H2 open critical pay.go:10"}},
+		"another concern": {Important, Important, "security", []string{waived, "H2 open important pay.go:10"}},
+	} {
+		t.Run(name, func(t *testing.T) {
+			s := blockedScene(t)
+			s.waive("H1")
+			s.edit("pay.go", row("pay", 10), "reworded()")
+			again := bug(tt.raised, "pay.go", "reworded()")
+			again.Category = tt.category
+			s.review(all(on("beta", "findings", found(again)), verdict("confirmed", tt.verified)))
+			s.expect([]Verdict{Clear, Blocked}[len(tt.want)-1], tt.want...)
+		})
+	}
+}
+
+func TestABlockerThatNoModelMaySeeStopsBlocking(t *testing.T) {
+	for _, name := range []string{"pay", "old"} { // in the change, and outside it
+		s := payScene(t)
+		s.review(raises(bug(Important, name+".go", row(name, 10))))
+		s.in.Withheld = config.Globs{name + ".go"}
+		s.review(nil)
+		s.expect(Clear, "H1 open important "+name+".go:10 excluded")
+		s.in.Withheld = nil
+		s.review(nil)
+		s.expect(Blocked, "H1 open important "+name+".go:10")
+	}
+}
+
+func TestFollowingAFinding(t *testing.T) {
+	const body = "a()\nb()\nc()\nbad()\nd()\ne()\nf()\n"
+	mended, rest := strings.Replace(body, "bad", "good", 1), code("pay", 20)
+	long := strings.Repeat("x", 200)
+	wide := long + "1\n" + long + "2\nbad()\n" + long + "3\n" + long + "4\n"
+	for name, tt := range map[string]struct {
+		base, first, second files
+		want                string
+	}{
+		"shifted":                {nil, files{"a": body}, files{"a": "x\ny\n" + body}, "a:6"},
+		"indented":               {nil, files{"a": body}, files{"a": strings.ReplaceAll(body, "\n", "\n\t")}, "a:4"},
+		"edited":                 {nil, files{"a": body}, files{"a": "x\n" + mended}, "a:5 edited"},
+		"edited amid long lines": {nil, files{"a": wide}, files{"a": "x\n" + strings.Replace(wide, "bad", "good", 1)}, "a:4 edited"},
+		"given a twin":           {nil, files{"a": body}, files{"a": "x\ny\nz\nbad()\n" + rest + body}, "a:28"},
+		"deleted":                {nil, files{"a": body}, files{"a": rest}, "a:4 edited lost"},
+		"renamed":                {files{"a": rest}, files{"a": body + rest}, files{"b": body + rest}, "b:4"},
+		"renamed and edited":     {files{"a": rest}, files{"a": body + rest}, files{"b": mended + rest}, "b:4 edited"},
+		"new, then renamed":      {nil, files{"a": body}, files{"b": body}, "b:4"},
+		"moved out":              {nil, files{"a": body + rest}, files{"a": rest, "b": "x\n" + body}, "b:5"},
+		"not to a lookalike":     {nil, files{"a": body}, files{"b": rest + "bad()\n"}, "a:4 edited lost"},
+		"not to a sibling":       {files{"b": body}, files{"a": body, "b": body}, files{"a": mended, "b": body + "x\n"}, "a:4 edited"},
+	} {
+		t.Run(name, func(t *testing.T) {
+			s := newScene(t, tt.base, tt.first)
+			s.review(raises(bug(Important, "a", "bad()")))
+			s.head = maps.Clone(tt.second)
+			s.review(nil)
+			f := s.ledger.Findings[0]
+			got := fmt.Sprintf("%s:%d", f.Path, f.Line)
+			if f.Edited {
+				got += " edited"
+			}
+			if f.Trail.Lost {
+				got += " lost"
+			}
+			equal(t, "place", got, tt.want)
+			equal(t, "verdict", s.ledger.Verdict(), Blocked)
+		})
+	}
+}
+
+func TestRunLeavesThePriorLedgerAlone(t *testing.T) {
+	s := blockedScene(t)
+	prior, before := s.ledger, fmt.Sprint(s.ledger)
+	s.edit("pay.go", row("pay", 10), "mended()")
+	s.review(fixes)
+	equal(t, "prior", fmt.Sprint(prior), before)
+}
