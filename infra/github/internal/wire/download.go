@@ -14,7 +14,7 @@ import (
 func (a *API) Open(ctx context.Context, link *url.URL, limit time.Duration) (io.ReadCloser, error) {
 	ctx, cancel := context.WithTimeout(ctx, limit)
 	req := &http.Request{Method: http.MethodGet, URL: link, Header: http.Header{"User-Agent": {userAgent}}}
-	resp, err := a.network.RoundTrip(req.WithContext(ctx))
+	resp, err := a.network.RoundTrip(req.WithContext(ctx)) //nolint:bodyclose // the caller closes the stream
 	if err != nil {
 		cancel()
 		return nil, err
