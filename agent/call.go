@@ -30,6 +30,9 @@ func (s *Session) call(ctx context.Context, agent string, m *Model, req Request)
 	if reply, ok := s.replay(speaker{agent, m.ID}, hash); ok {
 		return reply, nil
 	}
+	if s.passed(step{speaker{agent, m.ID}, Failed, hash}) {
+		return Reply{}, &Failure{Kind: TooLong, Detail: "it was refused before"}
+	}
 	for attempt := 1; ; attempt++ {
 		if f := s.outage(m); f != nil {
 			return Reply{}, f

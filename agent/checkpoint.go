@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 
 	"harness/internal/markdown"
@@ -38,18 +39,29 @@ func (c checkpoint) String() string {
 	return b.String()
 }
 
-// summarise has a model write the checkpoint of some rounds. If they overflow
-// its window too, it tries each shorter form of them in turn.
+// summarise has the first compact model that can write the checkpoint of some rounds.
 func (c *conversation) summarise(ctx context.Context, rounds []round) (string, error) {
-	model := c.gauge.model
-	if named := c.session.named("compact"); len(named) > 0 {
-		model = named[0]
+	models := c.session.named("compact")
+	if len(models) == 0 {
+		models = []*Model{c.gauge.model}
 	}
+	return c.aside(ctx, "checkpoint", func(name string) (string, error) {
+		for _, model := range c.session.finisherFirst(name, models) {
+			if summary, err := c.summariseWith(ctx, model, name, rounds); !errors.Is(err, ErrNoAnswer) {
+				return summary, err
+			}
+		}
+		return "", ErrNoAnswer
+	})
+}
+
+// summariseWith tries each shorter form of the rounds while they overflow the model's window.
+func (c *conversation) summariseWith(ctx context.Context, model *Model, name string, rounds []round) (string, error) {
 	brief := "# The task (its start)\n\n" + markdown.Clip(c.set.task, bytesWithin(min(c.gauge.limit(), model.inputLimit())/8)) +
 		"\n\n# The previous checkpoint\n\n" + c.set.checkpoint + "\n\n# The steps since\n"
-	for _, steps := range shorterAndShorter(rounds) {
+	for _, steps := range slices.Compact(shorterAndShorter(rounds)) {
 		answer, err := converse(ctx, c.session, model, Task[checkpoint]{
-			Name: c.who.agent + " (checkpoint)", System: checkpointPrompt, Prompt: brief + steps, Submit: "submit_checkpoint",
+			Name: name, System: checkpointPrompt, Prompt: brief + steps, Submit: "submit_checkpoint",
 		})
 		f, failed := errors.AsType[*Failure](err)
 		if !failed {

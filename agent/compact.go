@@ -61,7 +61,7 @@ func (c *conversation) fit(ctx context.Context) error {
 		c.set.checkpoint = markdown.Clip(c.set.checkpoint, bytesWithin(limit/40))
 		c.set.reopen([]round{last[0].evicted()})
 	}
-	if c.size() > limit {
+	if c.gauge.hopeless(c.size()) {
 		return c.tooLong()
 	}
 	return c.session.note(ctx, c.who, Compacted, fmt.Sprintf("%s: %d to %d tokens", step, before, c.size()))
@@ -108,7 +108,11 @@ func transcript(rounds []round, clamp int) string {
 		if r.nudge != "" {
 			fmt.Fprintf(&b, "You were told: %s\n", r.nudge)
 		}
-		for _, res := range r.results {
+		for j, res := range r.results {
+			if j == maxCallsPerTurn && !r.pinned { // or a turn of many calls could not be made small
+				fmt.Fprintf(&b, "\nYour other %d calls were not run: at most %d a turn.\n", len(r.results)-j, j)
+				break
+			}
 			call := describe(res.call)
 			if r.pinned && i == len(rounds)-1 {
 				call = res.call.Name + " " + res.call.Arguments

@@ -1,6 +1,7 @@
 package agent
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -27,6 +28,7 @@ type conversation struct {
 	set     *workset
 	turns   int
 	slips   int
+	asides  int
 }
 
 func converse[T any](ctx context.Context, s *Session, m *Model, task Task[T]) (Answer[T], error) {
@@ -34,10 +36,13 @@ func converse[T any](ctx context.Context, s *Session, m *Model, task Task[T]) (A
 	set := newWorkset(s.opts.Secrets.Text(task.Prompt), g)
 	c := &conversation{
 		session: s, who: speaker{task.Name, m.ID}, gauge: g,
-		system: task.System, specs: task.specs(set), tools: task.tools(set), set: set,
+		system: s.opts.Secrets.Text(task.System), specs: task.specs(set), tools: task.tools(set), set: set,
 	}
 	form := task.form()
 	value, call, err := untilSubmitted(ctx, c, form)
+	if c.slips == maxSlips {
+		err = cmp.Or(s.note(ctx, c.who, Abandoned, err.Error()), err)
+	}
 	if err != nil {
 		return Answer[T]{}, err
 	}
@@ -96,11 +101,7 @@ func untilSubmitted[T any](ctx context.Context, c *conversation, form form[T]) (
 			}
 		}
 	}
-	f := &Failure{Kind: Malformed, Detail: "it made no valid call of " + form.spec.Name}
-	if err := c.session.note(ctx, c.who, Abandoned, f.Detail); err != nil {
-		return none, submission{}, err
-	}
-	return none, submission{}, f
+	return none, submission{}, &Failure{Kind: Malformed, Detail: "it made no valid call of " + form.spec.Name}
 }
 
 // submitted reads the first call. A second answer beside it would be lost, so it is refused.
@@ -152,7 +153,7 @@ func (c *conversation) work(ctx context.Context, reply Reply) error {
 	for i, call := range reply.Calls {
 		res, err := c.use(ctx, call, i, limit)
 		if mistake, ok := errors.AsType[Mistake](err); ok {
-			res.Text, res.Failed = markdown.Clip(mistake.Error(), limit), true
+			res.Text, res.Failed = markdown.Clip(c.session.opts.Secrets.Text(mistake.Error()), limit), true
 		} else if err != nil {
 			return fmt.Errorf("%s: %w", call.Name, err)
 		}
@@ -171,10 +172,10 @@ func (c *conversation) use(ctx context.Context, call ToolCall, position, limit i
 	case position >= maxCallsPerTurn:
 		return result{}, Mistake(fmt.Sprintf("Not run: at most %d calls a turn.", maxCallsPerTurn))
 	}
-	if c.set.shows(call) {
-		return result{ToolResult: ToolResult{Text: "You made this same call before. Its result is above."}}, nil
+	if handle := c.set.showing(call); handle != "" {
+		return result{ToolResult: ToolResult{Text: "You made this same call before. Its result is above, and kept as " + handle + "."}}, nil
 	}
-	output, err := c.tools[i].run(ctx, call.Arguments, limit)
+	output, err := c.tools[i].run(ctx, c, call.Arguments, limit)
 	if err != nil {
 		return result{}, err
 	}

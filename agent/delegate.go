@@ -4,8 +4,6 @@ import (
 	"context"
 	_ "embed"
 	"errors"
-
-	"harness/internal/markdown"
 )
 
 //go:embed prompts/delegate.md
@@ -25,14 +23,16 @@ type delegateArgs struct {
 func (s *Session) Delegate(tools ...Tool) Tool {
 	const description = "Hands a broad search of the repository to another agent, and returns only its answer. " +
 		"Slow: use it for questions that would take you many searches."
-	return NewTool("delegate", description, func(ctx context.Context, args delegateArgs, _ int) (string, error) {
-		answer, err := Run(ctx, s, s.Models("research"), Task[Document]{
-			Name: "search: " + markdown.Clip(args.Question, 60), System: delegatePrompt, Prompt: args.Question,
-			Tools: tools, Submit: "submit_document",
+	return newTool("delegate", description, func(ctx context.Context, caller *conversation, args delegateArgs, _ int) (string, error) {
+		text, err := caller.aside(ctx, "search", func(name string) (string, error) {
+			answer, err := Run(ctx, s, s.Models("research"), Task[Document]{
+				Name: name, System: delegatePrompt, Prompt: args.Question, Tools: tools, Submit: "submit_document",
+			})
+			return answer.Value.Markdown, err
 		})
 		if errors.Is(err, ErrNoAnswer) {
 			return "", Mistake("No other agent is available. Search yourself.")
 		}
-		return answer.Value.Markdown, err
+		return text, err
 	})
 }

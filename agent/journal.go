@@ -5,7 +5,10 @@ import (
 	"crypto/sha256"
 	"encoding/hex"
 	"encoding/json"
+	"errors"
 	"fmt"
+	"maps"
+	"strings"
 	"time"
 )
 
@@ -40,6 +43,7 @@ const (
 	UsedTool  EventKind = "tool"
 	Cut       EventKind = "cut" // a tool's output was shown in part
 	Compacted EventKind = "compaction"
+	Skipped   EventKind = "skip" // a checkpoint or a sub-agent gave no answer, and the agent went on without
 	Finished  EventKind = "finish"
 	Abandoned EventKind = "abandon" // the conversation led nowhere, and is not to be resumed
 )
@@ -72,6 +76,9 @@ func recall(events []Event) *past {
 			p.replies[who][e.Request] = append(p.replies[who][e.Request], *e.Reply)
 		case e.Kind == Abandoned:
 			delete(p.replies, who)
+			maps.DeleteFunc(p.noted, func(s step, _ int) bool { return s.speaker == who })
+		case e.Kind == Failed && strings.HasPrefix(e.Detail, string(TooLong)):
+			p.noted[step{who, Failed, e.Request}]++
 		case e.Kind != Failed:
 			p.noted[step{who, e.Kind, e.Detail}]++
 		}
@@ -94,19 +101,41 @@ func (s *Session) replay(who speaker, request string) (Reply, bool) {
 	return replies[0], true
 }
 
+// passed takes a step from the journal, and reports whether it was there.
+func (s *Session) passed(key step) bool {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if s.past.noted[key] == 0 {
+		return false
+	}
+	s.past.noted[key]--
+	return true
+}
+
 // note records a step, unless a resumed run is only passing it again.
 func (s *Session) note(ctx context.Context, who speaker, kind EventKind, detail string) error {
-	s.mu.Lock()
-	key := step{who, kind, detail}
-	repeated := s.past.noted[key] > 0
-	if repeated {
-		s.past.noted[key]--
-	}
-	s.mu.Unlock()
-	if repeated {
+	if s.passed(step{who, kind, s.opts.Secrets.Text(detail)}) {
 		return nil
 	}
 	return s.record(ctx, Event{Kind: kind, Agent: who.agent, Model: who.model, Detail: detail})
+}
+
+// aside runs a checkpoint or a sub-agent, under a name of its own. If it gives
+// no answer, a resumed run goes without it too: an answer would change every
+// later request, and those are paid for.
+func (c *conversation) aside(ctx context.Context, what string, run func(name string) (string, error)) (string, error) {
+	c.asides++
+	what = fmt.Sprint(what, " ", c.asides)
+	if c.session.passed(step{c.who, Skipped, what}) {
+		return "", ErrNoAnswer
+	}
+	answer, err := run(c.who.agent + " (" + what + ")")
+	if errors.Is(err, ErrNoAnswer) {
+		if err := c.session.note(ctx, c.who, Skipped, what); err != nil {
+			return "", err
+		}
+	}
+	return answer, err
 }
 
 func (s *Session) record(ctx context.Context, e Event) error {

@@ -33,11 +33,7 @@ type Answer[T any] struct {
 // Run puts a task to the first of the models that finishes it. Each model gets
 // a conversation of its own.
 func Run[T any](ctx context.Context, s *Session, models []*Model, task Task[T]) (Answer[T], error) {
-	// A resumed run goes straight to the model that finished, whose answers are paid for.
-	if i := slices.IndexFunc(models, func(m *Model) bool { return m.ID == s.past.finished[task.Name] }); i > 0 {
-		models = slices.Concat(models[i:i+1], models[:i], models[i+1:])
-	}
-	for _, m := range models {
+	for _, m := range s.finisherFirst(task.Name, models) {
 		answer, err := converse(ctx, s, m, task)
 		f, failed := errors.AsType[*Failure](err)
 		if !failed {
@@ -46,6 +42,14 @@ func Run[T any](ctx context.Context, s *Session, models []*Model, task Task[T]) 
 		s.noteFailure(m, f)
 	}
 	return Answer[T]{}, ErrNoAnswer
+}
+
+// finisherFirst lets a resumed run go straight to the model that finished a task, whose answers are paid for.
+func (s *Session) finisherFirst(task string, models []*Model) []*Model {
+	if i := slices.IndexFunc(models, func(m *Model) bool { return m.ID == s.past.finished[task] }); i > 0 {
+		return slices.Concat(models[i:i+1], models[:i], models[i+1:])
+	}
+	return models
 }
 
 // Room returns how many tokens may be added to the task's prompt, such that each

@@ -61,6 +61,8 @@ func (m *Model) inputLimit() int { return min(maxInput, (m.Window-m.outputLimit(
 type gauge struct {
 	model *Model
 	scale float64 // real tokens for each estimated one
+	// ceiling is the estimate of the last request that was refused, or zero.
+	ceiling int
 }
 
 // limit is the largest request to send, in estimated tokens.
@@ -74,5 +76,12 @@ func (g *gauge) correct(estimated, reported int) {
 
 // refused takes in that a request of this size was too long.
 func (g *gauge) refused(estimated int) {
+	g.ceiling = estimated
 	g.scale = max(g.scale, float64(g.model.inputLimit())/(0.75*float64(estimated)))
+}
+
+// hopeless reports whether a request that can be made no smaller is not worth
+// sending. A refusal lowers the limit by a guess, so being past it is not enough.
+func (g *gauge) hopeless(estimated int) bool {
+	return estimated > g.limit() && estimated >= g.ceiling
 }

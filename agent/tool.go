@@ -21,7 +21,7 @@ const (
 // the same call, since a resumed run calls it again.
 type Tool struct {
 	spec ToolSpec
-	run  func(ctx context.Context, arguments string, limit int) (string, error)
+	run  func(ctx context.Context, caller *conversation, arguments string, limit int) (string, error)
 }
 
 // A Mistake is a tool's error that the model can mend, and is told about. Any
@@ -36,13 +36,19 @@ func (m Mistake) Error() string { return string(m) }
 // run should page its output to fit limit bytes and MaxResultLines. What does
 // not fit is stored whole, and shown as a preview with a handle.
 func NewTool[A any](name, description string, run func(ctx context.Context, args A, limit int) (string, error)) Tool {
+	return newTool(name, description, func(ctx context.Context, _ *conversation, args A, limit int) (string, error) {
+		return run(ctx, args, limit)
+	})
+}
+
+func newTool[A any](name, description string, run func(context.Context, *conversation, A, int) (string, error)) Tool {
 	form := formOf[A](name, description)
-	return Tool{form.spec, func(ctx context.Context, arguments string, limit int) (string, error) {
+	return Tool{form.spec, func(ctx context.Context, caller *conversation, arguments string, limit int) (string, error) {
 		args, err := form.parse(arguments)
 		if err != nil {
 			return "", err
 		}
-		return run(ctx, args, limit)
+		return run(ctx, caller, args, limit)
 	}}
 }
 
@@ -74,7 +80,7 @@ func simplify(s *jsonschema.Schema, t reflect.Type) {
 		simplify(s.Items, t.Elem())
 	case reflect.Struct:
 		s.AdditionalProperties = nil
-		for field := range t.Fields() {
+		for _, field := range reflect.VisibleFields(t) {
 			name, _, _ := strings.Cut(field.Tag.Get("json"), ",")
 			if property := s.Properties[name]; property != nil {
 				for value := range strings.FieldsSeq(field.Tag.Get("enum")) {

@@ -76,16 +76,16 @@ func (w *workset) reopen(rounds []round) {
 
 func (w *workset) rounds() []round { return slices.Concat(w.folded, w.live) }
 
-// shows reports whether the result of the same call is still in the window.
-func (w *workset) shows(call ToolCall) bool {
+// showing returns the handle of the same call's result, if that is still in the window.
+func (w *workset) showing(call ToolCall) string {
 	for _, r := range w.rounds() {
 		for _, res := range r.results {
 			if res.handle != "" && !res.evicted && res.call.Name == call.Name && res.call.Arguments == call.Arguments {
-				return true
+				return res.handle
 			}
 		}
 	}
-	return false
+	return ""
 }
 
 // resultLimit is the size in bytes of each of a turn's results. Together they take at most a fifth of the window.
@@ -96,7 +96,7 @@ func (w *workset) resultLimit(calls int) int {
 
 // keep stores an output whole, and returns as much of it as may be shown.
 func (w *workset) keep(output string, limit int) (res result, cut bool) {
-	w.outputs = append(w.outputs, cmp.Or(output, "(empty)"))
+	w.outputs = append(w.outputs, cmp.Or(strings.ToValidUTF8(output, "\uFFFD"), "(empty)"))
 	res.handle = "r" + strconv.Itoa(len(w.outputs))
 	res.Text, cut = page(w.outputs[len(w.outputs)-1], res.handle, 0, limit)
 	return res, cut
@@ -157,6 +157,9 @@ func (w *workset) readResult(_ context.Context, args readResultArgs, limit int) 
 }
 
 func (w *workset) note(_ context.Context, args noteArgs, _ int) (string, error) {
+	if slices.Contains(w.notes, args.Text) {
+		return "Kept already.", nil
+	}
 	if Tokens(strings.Join(w.notes, "\n- ")+args.Text) > w.gauge.limit()/12 {
 		return "", Mistake("Not kept: there is no room for more notes. Submit your answer soon.")
 	}

@@ -1,0 +1,193 @@
+package agent
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"math"
+	"slices"
+	"strings"
+	"testing"
+	"testing/synctest"
+	"time"
+
+	"harness/internal/mask"
+)
+
+func TestAFailureIsRetriedIfItMayPassAndThenFailsOver(t *testing.T) {
+	for _, tc := range []struct {
+		failure Failure
+		sent    int
+		waited  time.Duration
+		outage  bool // the next task does not try the model
+	}{
+		{Failure{Kind: Unavailable}, 3, 3 * time.Second, true},
+		{Failure{Kind: RateLimited, RetryAfter: 5 * time.Second}, 4, 15 * time.Second, true},
+		{Failure{Kind: RateLimited, RetryAfter: time.Hour}, 1, 0, true},
+		{Failure{Kind: OutOfQuota}, 1, 0, true},
+		{Failure{Kind: BadKey}, 1, 0, true},
+		{Failure{Kind: CutOff}, 2, time.Second, false},
+		{Failure{Kind: Malformed}, 2, time.Second, false},
+		{Failure{Kind: Refused}, 1, 0, false},
+		{Failure{Kind: Rejected}, 1, 0, false},
+		{Failure{Kind: TooLong}, 1, 0, false},
+	} {
+		t.Run(string(tc.failure.Kind), func(t *testing.T) {
+			synctest.Test(t, func(t *testing.T) {
+				a, start := always(&tc.failure), time.Now()
+				s := session(Options{Models: []*Model{a.model("a", 8000), always(submit("")).model("b", 8000)}, Retry: time.Second})
+				answer := finish(t, s, task())
+				if answer.Model.ID != "b" || len(a.requests) != tc.sent || time.Since(start) != tc.waited || s.Failures()["a"].Kind != tc.failure.Kind {
+					t.Errorf("%s answered after %d requests and %v; failures: %v", answer.Model.ID, len(a.requests), time.Since(start), s.Failures())
+				}
+				finish(t, s, task())
+				if skipped := len(a.requests) == tc.sent; skipped != tc.outage {
+					t.Errorf("the next task skipped the model: %v", skipped)
+				}
+			})
+		})
+	}
+}
+
+func TestASlipIsPointedOutAndMended(t *testing.T) {
+	for want, slip := range map[string]Reply{
+		"Nobody reads plain text": {Text: "Looks good."},
+		"do not fit the schema":   calling("submit_document", map[string]int{"markdown": 1}),
+		"unexpected end of JSON":  {Calls: []ToolCall{{Name: "submit_document", Arguments: `{"markdown": "cut`}}},
+		"once, with your whole":   {Calls: slices.Concat(submit("1").Calls, submit("2").Calls)},
+	} {
+		t.Run(want, func(t *testing.T) {
+			v := script(slip, submit("mended"))
+			if got := finish(t, session(only(v, 8000)), task()).Value.Markdown; got != "mended" {
+				t.Errorf("the answer is %q", got)
+			}
+			wantIn(t, contents(v.last()), want)
+		})
+	}
+}
+
+func complaining(task Task[Document]) Task[Document] {
+	task.Check = func(context.Context, Document) (string, error) { return "THE COMPLAINT", nil }
+	return task
+}
+
+func TestACheckGivesOneChanceToRepair(t *testing.T) {
+	v := script(submit("draft"), submit("repaired"))
+	if a := finish(t, session(only(v, 8000)), complaining(task())); a.Value.Markdown != "repaired" || a.Draft.Markdown != "draft" {
+		t.Errorf("answer = %+v", a)
+	}
+	wantIn(t, contents(v.last()), "THE COMPLAINT")
+
+	v = script(submit("draft"), failure(BadKey))
+	if a := finish(t, session(only(v, 8000)), complaining(task())); a.Value.Markdown != "draft" || a.Draft != nil {
+		t.Errorf("after a failed repair, answer = %+v", a)
+	}
+}
+
+func TestEnumsAreHeldAtEveryDepth(t *testing.T) {
+	type graded struct {
+		Severity string `json:"severity" enum:"critical minor"`
+	}
+	form := formOf[struct {
+		Items []struct{ graded } `json:"items"`
+	}]("submit_findings", "")
+	for severity, valid := range map[string]bool{"minor": true, "fatal": false} {
+		if _, err := form.parse(`{"items": [{"severity": "` + severity + `"}]}`); (err == nil) != valid {
+			t.Errorf("%s: %v", severity, err)
+		}
+	}
+}
+
+func TestWhatNoOtherModelCouldMendEndsTheRun(t *testing.T) {
+	broken := NewTool("broken", "", func(context.Context, struct{}, int) (string, error) { return "", errKilled })
+	cancelled, cancel := context.WithCancel(t.Context())
+	cancel()
+	for name, tc := range map[string]struct {
+		ctx  context.Context
+		opts Options
+		want error
+		sent int
+	}{
+		"a tool's error":    {t.Context(), Options{}, errKilled, 1},
+		"a broken journal":  {t.Context(), Options{Journal: &log{broken: true}}, errKilled, 1},
+		"a spent budget":    {t.Context(), Options{Budget: &purse{}}, ErrBudget, 0},
+		"a stopped context": {cancelled, Options{}, context.Canceled, 0},
+	} {
+		v := always(calling("broken", struct{}{}))
+		_, err := Run(tc.ctx, session(tc.opts), []*Model{v.model("a", 8000), v.model("b", 8000)}, task(broken))
+		if !errors.Is(err, tc.want) || len(v.requests) != tc.sent {
+			t.Errorf("%s: %v after %d requests", name, err, len(v.requests))
+		}
+	}
+}
+
+type purse struct{ left, held float64 }
+
+func (p *purse) Reserve(_ context.Context, expected float64) error {
+	if expected > p.left {
+		return ErrBudget
+	}
+	p.held += expected
+	return nil
+}
+
+func (p *purse) Settle(_ context.Context, expected, actual float64) error {
+	p.held, p.left = p.held-expected, p.left-actual
+	return nil
+}
+
+func TestEveryBilledTokenIsCharged(t *testing.T) {
+	usage, price := Usage{Input: 1000, Cached: 600, CacheWrite: 100, Output: 100}, &Price{10, 1, 20, 50}
+	for name, tc := range map[string]struct {
+		price         *Price
+		first         error
+		charged, cost float64
+		unpriced      int
+	}{
+		"each kind at its price":       {price, nil, 0.0106, 0.0106, 0},
+		"an answer that was cut off":   {price, failure(CutOff), 0.0212, 0.0212, 0},
+		"an unknown price is not zero": {nil, nil, 0.0055, 0, 1100},
+	} {
+		v := &vendor{answer: func(n int, _ Request) (Reply, error) {
+			if n == 0 && tc.first != nil {
+				return Reply{Usage: usage}, tc.first
+			}
+			return Reply{Calls: submit("").Calls, Usage: usage}, nil
+		}}
+		opts, p := only(v, 8000), &purse{left: 1}
+		opts.Budget, opts.Models[0].Price = p, tc.price
+		s := session(opts)
+		finish(t, s, task())
+		if spent := s.Spent(); math.Abs(1-p.left-tc.charged)+math.Abs(spent.Cost-tc.cost)+math.Abs(p.held) > 1e-9 || spent.Unpriced != tc.unpriced {
+			t.Errorf("%s: budget %+v, spent %+v", name, p, spent)
+		}
+	}
+}
+
+func TestAVendorThatReportsNoUsageIsNotFree(t *testing.T) {
+	s := session(only(script(submit("")), 8000))
+	finish(t, s, task())
+	if spent := s.Spent(); spent.Input == 0 || spent.Output == 0 {
+		t.Errorf("spent = %+v", spent)
+	}
+}
+
+func TestNoSecretReachesAModelOrTheJournal(t *testing.T) {
+	const secret = "correct-horse-battery"
+	leak := NewTool("leak", "", func(_ context.Context, args emitArgs, _ int) (string, error) {
+		if args.Tag == "mistake" {
+			return "", Mistake(secret)
+		}
+		return secret, nil
+	})
+	v := script(&Failure{Kind: Unavailable, Detail: secret},
+		calling("leak", emitArgs{Tag: "output"}), calling("leak", emitArgs{Tag: "mistake"}), submit(""), submit(""))
+	opts, task, journal := only(v, 8000), task(leak), &log{}
+	opts.Secrets, opts.Journal = mask.New(secret), journal
+	task.System, task.Prompt = secret, secret
+	task.Check = func(context.Context, Document) (string, error) { return secret, nil }
+	finish(t, session(opts), task)
+	if all := v.last().System + contents(v.last()) + fmt.Sprint(journal.events); strings.Contains(all, secret) || strings.Count(all, mask.Mark) != 6 {
+		t.Errorf("want six masks and no secret in %s", all)
+	}
+}
