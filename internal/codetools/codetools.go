@@ -83,7 +83,7 @@ type searchArgs struct {
 
 func (v View) search(ctx context.Context, args searchArgs, limit int) (string, error) {
 	const maxMatches, maxLine = 100, 240
-	line, err := regexp.Compile("(?m)" + args.Pattern)
+	line, err := regexp.Compile(args.Pattern)
 	if err != nil {
 		return "", agent.Mistake(err.Error() + ". Escape ( [ { . * with a backslash to match them as they are.")
 	}
@@ -94,10 +94,7 @@ func (v View) search(ctx context.Context, args searchArgs, limit int) (string, e
 	page, seen := newPage(limit, maxMatches), 0
 	full := errors.New("the page is full")
 	err = v.Head.Scan(ctx, entries, func(name, text string) error {
-		if !line.MatchString(text) {
-			return nil
-		}
-		// Matching the masked text keeps a secret from being guessed one letter at a time.
+		// Matching only the masked text keeps a secret from being guessed one letter at a time.
 		for i, row := range repo.Lines(mask.Text(text)) {
 			if !line.MatchString(row) {
 				continue
@@ -115,7 +112,7 @@ func (v View) search(ctx context.Context, args searchArgs, limit int) (string, e
 	case err != nil:
 		return "", explain(err)
 	case page.rows == 0:
-		return fmt.Sprintf("No match to show, in %d files.", len(entries)), nil
+		return fmt.Sprintf("No match to show, in %d files.", len(entries)) + v.submodules(), nil
 	}
 	return page.String(), nil
 }
@@ -133,12 +130,16 @@ func (v View) listFiles(_ context.Context, args listArgs, limit int) (string, er
 	}
 	page := newPage(limit, maxFiles)
 	for i := max(args.Offset, 0); i < len(entries); i++ {
-		if !page.add(entries[i].Path) {
+		row := entries[i].Path
+		if entries[i].Mode == repo.Submodule {
+			row += " (a submodule: not available)"
+		}
+		if !page.add(row) {
 			return page.end("There are %d files. Narrow the glob, or go on with offset %d.", len(entries), i), nil
 		}
 	}
 	if page.rows == 0 {
-		return "No file to show.", nil
+		return "No file to show." + v.submodules(), nil
 	}
 	return page.String(), nil
 }
@@ -151,6 +152,20 @@ func (v View) files(glob string) ([]repo.Entry, error) {
 	return v.Head.Without(func(name string) bool {
 		return v.Withheld.Match(name) || !all && !config.Globs{glob}.Match(name)
 	}).Entries(), nil
+}
+
+// submodules keeps a model from taking what it cannot see for what does not exist.
+func (v View) submodules() string {
+	var names []string
+	for _, e := range v.Head.Entries() {
+		if e.Mode == repo.Submodule && !v.Withheld.Match(e.Path) {
+			names = append(names, e.Path)
+		}
+	}
+	if len(names) == 0 {
+		return ""
+	}
+	return " The code of these submodules is not available: " + markdown.Clip(strings.Join(names, ", "), 200)
 }
 
 // Clean turns a path as a model writes it into one from the repository's root.
