@@ -54,12 +54,13 @@ func New(s store.Store, caps ...Cap) *Account { return &Account{store: s, caps: 
 
 // Reserve refuses a call that would pass a cap.
 func (a *Account) Reserve(ctx context.Context, expected float64) error {
+	// Read under the lock, or a call that settles in between is counted nowhere.
+	a.mu.Lock()
+	defer a.mu.Unlock()
 	readings, err := a.read(ctx)
 	if err != nil {
 		return err
 	}
-	a.mu.Lock()
-	defer a.mu.Unlock()
 	for _, r := range readings {
 		if expected > 0 && r.Spent+a.inFlight+expected > r.Limit {
 			a.reached = r.Cap

@@ -10,7 +10,9 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"path"
 	"slices"
+	"strconv"
 	"strings"
 	"sync/atomic"
 	"time"
@@ -37,7 +39,9 @@ type Journal struct {
 	store store.Store
 	run   Run
 	keep  time.Duration
-	next  atomic.Int64
+
+	listed atomic.Bool  // the run's own record is stored
+	last   atomic.Int64 // the highest sequence number taken
 }
 
 // Open returns a run's journal, whose entries are kept for the given time.
@@ -47,13 +51,14 @@ func Open(s store.Store, run Run, keep time.Duration) *Journal {
 
 // Append stores an event after all that are there.
 func (j *Journal) Append(ctx context.Context, e agent.Event) error {
-	for {
-		n := j.next.Add(1)
-		if n == 1 {
-			if err := store.Create(ctx, j.store, "run/"+j.run.ID(), j.run, j.keep); err != nil && !errors.Is(err, store.ErrConflict) {
-				return err
-			}
+	if !j.listed.Load() {
+		if err := store.Create(ctx, j.store, "run/"+j.run.ID(), j.run, j.keep); err != nil && !errors.Is(err, store.ErrConflict) {
+			return err
 		}
+		j.listed.Store(true)
+	}
+	for {
+		n := j.last.Add(1)
 		// The place is taken if an earlier worker was still writing when this one began.
 		if err := store.Create(ctx, j.store, fmt.Sprintf("journal/%s/%08d", j.run.ID(), n), e, j.keep); !errors.Is(err, store.ErrConflict) {
 			return err
@@ -63,23 +68,31 @@ func (j *Journal) Append(ctx context.Context, e agent.Event) error {
 
 // Events returns the events in order.
 func (j *Journal) Events(ctx context.Context) ([]agent.Event, error) {
-	events, err := list[agent.Event](ctx, j.store, "journal/"+j.run.ID())
-	j.next.Store(int64(len(events)))
-	return events, err
+	items, err := j.store.List(ctx, "journal/"+j.run.ID())
+	if err != nil || len(items) == 0 {
+		return nil, err
+	}
+	// A failed write or an expired entry leaves a gap, so the count is not the last number.
+	last, err := strconv.ParseInt(path.Base(items[len(items)-1].Key), 10, 64)
+	if err != nil {
+		return nil, err
+	}
+	j.last.Store(last)
+	return decode[agent.Event](items)
 }
 
 // Runs returns the runs of a repository that used a model, oldest first.
 func Runs(ctx context.Context, s store.Store, repo string) ([]Run, error) {
-	runs, err := list[Run](ctx, s, "run/"+strings.ToLower(repo))
+	items, err := s.List(ctx, "run/"+strings.ToLower(repo))
+	if err != nil {
+		return nil, err
+	}
+	runs, err := decode[Run](items)
 	slices.SortStableFunc(runs, func(a, b Run) int { return a.Started.Compare(b.Started) })
 	return runs, err
 }
 
-func list[T any](ctx context.Context, s store.Store, dir string) ([]T, error) {
-	items, err := s.List(ctx, dir)
-	if err != nil {
-		return nil, err
-	}
+func decode[T any](items []store.Item) (_ []T, err error) {
 	values := make([]T, len(items))
 	for i, item := range items {
 		if values[i], err = store.Decode[T](item); err != nil {

@@ -67,19 +67,23 @@ func Guidelines(ctx context.Context, s *repo.Snapshot, paths []string) ([]Guidel
 			folders[dir] = true
 		}
 	}
+	var names []string
+	for _, e := range s.Entries() {
+		if _, scope, ok := guidelineName(e.Path); ok && folders[scope] {
+			names = append(names, e.Path)
+		}
+	}
+	// Sorted first, so that a shared text goes with the name that governs most.
+	slices.SortStableFunc(names, func(a, b string) int { return depth(a) - depth(b) })
 	var found []Guideline
 	seen := map[string]bool{}
-	for _, e := range s.Entries() {
-		proper, scope, ok := guidelineName(e.Path)
-		if !ok || !folders[scope] {
-			continue
-		}
-		target, text, err := follow(ctx, s, e.Path)
+	for _, name := range names {
+		target, text, err := follow(ctx, s, name)
 		if err != nil && !errors.Is(err, repo.ErrNotText) {
 			return nil, err
 		}
-		g := Guideline{Path: e.Path, Unreadable: err != nil}
-		if path.Base(e.Path) != proper {
+		g := Guideline{Path: name, Unreadable: err != nil}
+		if proper, _, _ := guidelineName(name); path.Base(name) != proper {
 			g.ProperName = proper
 		}
 		if !seen[target] {
@@ -87,8 +91,15 @@ func Guidelines(ctx context.Context, s *repo.Snapshot, paths []string) ([]Guidel
 		}
 		found = append(found, g)
 	}
-	slices.SortStableFunc(found, func(a, b Guideline) int { return strings.Count(a.Path, "/") - strings.Count(b.Path, "/") })
 	return found, nil
+}
+
+// depth is how many folders down a guideline's scope is.
+func depth(name string) int {
+	if _, scope, _ := guidelineName(name); scope == "." {
+		return 0
+	}
+	return strings.Count(name, "/")
 }
 
 // guidelineName returns a guideline's usual name, and the folder that it governs.
