@@ -19,23 +19,11 @@ const MaxBody = 64_000
 // Markdown is the summary: the verdict and the next step first, the rest folded.
 // To fit limit bytes it leaves out findings from the end, so blockers go last.
 func (r Report) Markdown(limit int) string {
-	return markdown.Clip(fitting(len(r.Findings), limit, r.markdown), limit)
-}
-
-// fitting returns the rendering of as many items as fit in limit bytes.
-func fitting(items, limit int, render func(shown int) string) string {
-	if text := render(items); len(text) <= limit {
-		return text
+	text := squeeze(len(r.Findings), limit, func(s size, shown int) string { return r.cut(s).markdown(shown) })
+	if len(text) > limit { // a cut inside a line could open a code span, and free a mention
+		text = text[:strings.LastIndexByte(text[:limit], '\n')+1]
 	}
-	low, high := 0, items // low fits, if any does; high does not
-	for high-low > 1 {
-		if middle := (low + high) / 2; len(render(middle)) <= limit {
-			low = middle
-		} else {
-			high = middle
-		}
-	}
-	return render(low)
+	return text
 }
 
 func (r Report) markdown(shown int) string {
@@ -45,10 +33,7 @@ func (r Report) markdown(shown int) string {
 		status = append([]string{markdown.Code(Short(r.Head))}, status...)
 	}
 	blocks := []string{"### " + markdown.Inline(r.Headline()) + "\n" + strings.Join(status, " · ")}
-	if o := r.Override; o != nil {
-		blocks = append(blocks, markdown.Inline(say.F("Overridden by %s at %s, for `%s` only: %s",
-			o.By, o.At.UTC().Format("2006-01-02 15:04 UTC"), Short(o.Head), o.Reason)))
-	}
+	blocks = append(blocks, markdown.Inline(r.overridden()))
 	if len(r.Obstacles) > 0 {
 		blocks = append(blocks, bullets(r.Obstacles), r.wayOn())
 	}
@@ -57,7 +42,7 @@ func (r Report) markdown(shown int) string {
 	for _, f := range visible.in(blockers) {
 		blocks = append(blocks, r.entry(f))
 	}
-	if left := len(r.Findings) - shown; left > 0 {
+	if left := len(r.Findings) - shown + r.Omitted; left > 0 {
 		blocks = append(blocks, say.F("**Findings that do not fit here: %d.** They count all the same.", left))
 	}
 	blocks = append(blocks, r.wayOut())
@@ -69,8 +54,12 @@ func (r Report) markdown(shown int) string {
 		for _, f := range visible.in(s) {
 			entries = append(entries, r.entry(f))
 		}
+		heading := r.heading(s)
+		if s == minor {
+			heading = say.F("%s, never blocking", heading)
+		}
 		if len(entries) > 0 {
-			blocks = append(blocks, details(r.heading(s), strings.Join(entries, "\n\n")))
+			blocks = append(blocks, details(heading, strings.Join(entries, "\n\n")))
 		}
 	}
 	return paragraphs(append(blocks, r.footer()...)) + "\n"
@@ -169,11 +158,12 @@ func (r Report) link(f Finding) string {
 }
 
 // Inline is a finding's comment on its lines. Its replacement comes as a
-// one-click suggestion only if the comment covers exactly those.
+// one-click suggestion only if the comment covers exactly those, and it holds no
+// character that would be committed unseen.
 func (f Finding) Inline(say lang.Language, exact bool) string {
 	blocks := []string{title(f, say), body(f, say)}
 	switch {
-	case f.FixNow && exact:
+	case f.FixNow && exact && f.Replacement == markdown.Plain(f.Replacement):
 		blocks = append(blocks, markdown.Block("suggestion", f.Replacement))
 	case strings.TrimSpace(f.Replacement) != "":
 		blocks = append(blocks, markdown.Block("", markdown.Plain(f.Replacement)))

@@ -50,7 +50,10 @@ type Files struct {
 	Unread     []string       `json:"unread,omitempty"`
 	LeftOut    []repo.Skipped `json:"left_out,omitempty"`
 	Guidelines []string       `json:"guidelines,omitempty"`
+	Omitted    int            `json:"omitted,omitempty"` // cut from Unread and LeftOut, for room
 }
+
+func (f Files) total() int { return f.Read + len(f.Unread) + len(f.LeftOut) + f.Omitted }
 
 // An Override is a maintainer's decision to pass one head against one base.
 type Override struct {
@@ -89,7 +92,7 @@ func New(l review.Ledger, say lang.Language) Report {
 		Version: version, Verdict: l.Verdict(), Summary: s.Summary, Language: say,
 		Findings: []Finding{}, Predictions: append([]review.Prediction{}, l.Predictions...),
 		Obstacles: slices.Clone(s.Obstacles), Notices: slices.Clone(s.Notices),
-		Files: Files{s.Covered, s.Unread, s.LeftOut, s.Guidelines},
+		Files: Files{Read: s.Covered, Unread: s.Unread, LeftOut: s.LeftOut, Guidelines: s.Guidelines},
 		Round: len(l.Rounds), Seconds: s.Took.Round(100 * time.Millisecond).Seconds(), Usage: s.Spent,
 	}
 	r.Usage.Models = append([]string{}, s.Spent.Models...)

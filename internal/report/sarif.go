@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"harness/internal/markdown"
 	"harness/review"
 )
 
@@ -64,7 +65,11 @@ type sarifLocation struct {
 }
 
 // sarifEscapes keep text from reading as SARIF's links or placeholders.
-var sarifEscapes = strings.NewReplacer("[", `\[`, "]", `\]`, "{", "{{", "}", "}}")
+var sarifEscapes = strings.NewReplacer(`\`, `\\`, "[", `\[`, "]", `\]`, "{", "{{", "}", "}}")
+
+func sarifMessage(text string) sarifText {
+	return sarifText{sarifEscapes.Replace(markdown.Plain(text))}
+}
 
 // SARIF returns the unresolved findings: blockers as errors, other grave ones as warnings, the rest as notes.
 func (r Report) SARIF() SARIFLog {
@@ -83,7 +88,7 @@ func (r Report) SARIF() SARIFLog {
 	}
 	invocation := sarifInvocation{Successful: r.Verdict != review.Incomplete && len(r.Obstacles) == 0}
 	for _, obstacle := range r.Obstacles {
-		invocation.Notifications = append(invocation.Notifications, sarifNotification{"error", sarifText{sarifEscapes.Replace(obstacle)}})
+		invocation.Notifications = append(invocation.Notifications, sarifNotification{"error", sarifMessage(obstacle)})
 	}
 	run.Invocations = []sarifInvocation{invocation}
 	return SARIFLog{"https://json.schemastore.org/sarif-2.1.0.json", "2.1.0", []sarifRun{run}}
@@ -99,12 +104,12 @@ func (f Finding) sarif(r Report) sarifResult {
 	} else if f.Severity.Grave() {
 		result.Level = "warning"
 	}
-	result.Message.Text = sarifEscapes.Replace(f.ID + ": " + f.Title + "\n" + f.Scenario + "\n" + r.Language.F("Fix: %s", f.Fix))
+	result.Message = sarifMessage(f.ID + ": " + f.Title + "\n" + f.Scenario + "\n" + r.Language.F("Fix: %s", f.Fix))
 	var at sarifLocation
 	at.Physical.Artifact.URI = (&url.URL{Path: f.Path}).String()
 	at.Physical.Region.StartLine, at.Physical.Region.EndLine = 1, 1 // the head has no line for what was removed
 	if f.Line > 0 && !f.Removed {
-		at.Physical.Region.StartLine, at.Physical.Region.EndLine = f.Line, f.EndLine
+		at.Physical.Region.StartLine, at.Physical.Region.EndLine = f.Line, max(f.Line, f.EndLine)
 	}
 	result.Locations = []sarifLocation{at}
 	return result

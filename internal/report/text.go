@@ -16,8 +16,9 @@ type terminal struct {
 	colour bool
 }
 
+// line writes one line: a break in a model's words could start a false verdict.
 func (t *terminal) line(text string, style ...color.Attribute) {
-	t.WriteString(Paint(text, t.colour, style...) + "\n")
+	t.WriteString(Paint(strings.ReplaceAll(text, "\n", " "), t.colour, style...) + "\n")
 }
 
 // Paint returns text for a terminal, with no escape sequence but those of its style.
@@ -44,17 +45,23 @@ func (r Report) Text(colour bool) string {
 		r.writeFinding(t, f)
 	}
 	if r.Omitted > 0 {
-		t.line(r.Language.F("%d more", r.Omitted) + "\n")
+		t.line(r.Language.F("%d more", r.Omitted))
+		t.line("")
 	}
 	for _, line := range r.coverage() {
 		t.line(line, color.Faint)
 	}
-	t.line(r.figures(), color.Faint)
+	if r.Round > 0 {
+		t.line(r.figures(), color.Faint)
+	}
 	for _, notice := range r.Notices {
 		t.line(notice, color.FgYellow)
 	}
 	for _, obstacle := range r.Obstacles {
 		t.line(obstacle, color.FgRed)
+	}
+	if r.Override != nil {
+		t.line(r.overridden(), color.FgYellow)
 	}
 	tone := map[review.Verdict]color.Attribute{review.Clear: color.FgGreen, review.Blocked: color.FgRed, review.Incomplete: color.FgYellow}
 	t.line(strings.Join(append([]string{r.Headline()}, r.counts()...), " · "), color.Bold, tone[r.Verdict])
@@ -73,13 +80,13 @@ func (r Report) writeFinding(t *terminal, f Finding) {
 	default:
 		t.line(fmt.Sprintf("%s  (%s)", heading, f.State), color.Faint)
 	}
-	place := strings.ReplaceAll(f.Path, "\n", " ")
+	place := f.Path
 	if f.Line > 0 {
 		place += fmt.Sprint(":", f.Line)
 	}
 	t.line("    "+place, color.FgCyan)
 	if f.unresolved() {
-		if f.Quote != "" && !f.Edited {
+		if f.Quote != "" && f.Line > 0 && !f.Edited {
 			bar := "|"
 			if f.Removed {
 				bar = "-"
@@ -89,7 +96,9 @@ func (r Report) writeFinding(t *terminal, f Finding) {
 			}
 		}
 		t.line("    " + f.Scenario)
-		t.line("    " + say.F("Fix: %s", f.Fix))
+		if f.Fix != "" {
+			t.line("    " + say.F("Fix: %s", f.Fix))
+		}
 		if f.FixNow {
 			for code := range strings.SplitSeq(f.Replacement, "\n") {
 				t.line("         + "+code, color.FgGreen)

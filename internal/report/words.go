@@ -24,6 +24,8 @@ func (r Report) Headline() string {
 		return say.F("Already merged: fix %s in a follow-up", say.List(ids))
 	case r.Override != nil:
 		return say.F("Passed by override of %s", r.Override.By)
+	case r.Verdict == review.Blocked && len(ids) == 0: // all were omitted
+		return say.F("Blocked")
 	case r.Verdict == review.Blocked && r.Advisory:
 		return say.F("Advisory only: %s would block", say.List(ids))
 	case r.Verdict == review.Blocked && r.Number == 0:
@@ -36,6 +38,15 @@ func (r Report) Headline() string {
 		return say.F("Passed: nothing was reviewed, as there is nothing to read")
 	}
 	return say.F("Passed: no blockers")
+}
+
+// overridden says who passed the head and why, if anyone did.
+func (r Report) overridden() string {
+	o := r.Override
+	if o == nil {
+		return ""
+	}
+	return r.Language.F("Overridden by %s at %s, for `%s` only: %s", o.By, o.At.UTC().Format("2006-01-02 15:04 UTC"), Short(o.Head), o.Reason)
 }
 
 func (r Report) heading(s section) string {
@@ -163,7 +174,7 @@ func (r Report) prediction(p review.Prediction) string {
 // figures says what was read, by whom, and at what cost.
 func (r Report) figures() string {
 	say, f, u := r.Language, r.Files, r.Usage
-	parts := []string{say.F("Read %d of %d files", f.Read, f.Read+len(f.Unread)+len(f.LeftOut))}
+	parts := []string{say.F("Read %d of %s", f.Read, say.N(f.total(), "%d file", "%d files"))}
 	if len(u.Models) > 0 {
 		parts = append(parts, say.List(u.Models))
 	}
@@ -202,6 +213,9 @@ func (r Report) coverage() []string {
 	add(len(f.LeftOut), func(i int) string {
 		return say.F("Left out: %s (%s)", markdown.Code(f.LeftOut[i].Path), r.reason(f.LeftOut[i].Reason))
 	})
+	if f.Omitted > 0 {
+		lines = append(lines, say.F("%d more", f.Omitted))
+	}
 	add(len(f.Guidelines), func(i int) string { return say.F("Guidelines: %s", markdown.Code(f.Guidelines[i])) })
 	return lines
 }
