@@ -64,7 +64,10 @@ func New(o Options) *Bot {
 		Board: board, Operator: o.Operator, GitHub: func(r forge.Repo) pull.GitHub { return o.Repository(r) },
 		Agents: agent.Options{Models: o.Models, Roles: o.Operator.Roles, Secrets: o.Secrets, Retry: timing.ModelRetry(), Observe: o.Metrics.Agent},
 	}
-	checks := &check.Workflow{Board: board, Observe: o.Metrics.Check, GitHub: func(r forge.Repo) check.GitHub { return o.Repository(r) }}
+	checks := &check.Workflow{
+		Board: board, Observe: o.Metrics.Check, Recheck: timing.Sweep,
+		GitHub: func(r forge.Repo) check.GitHub { return o.Repository(r) },
+	}
 	sweeps := &sweep.Workflow{Board: board, App: o.App, Timing: timing, GitHub: func(r forge.Repo) sweep.GitHub { return o.Repository(r) }}
 	return &Bot{workers: o.Operator.Workers, runner: job.Runner{
 		Board: board, Timing: timing, Log: o.Log,

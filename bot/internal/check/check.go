@@ -10,10 +10,6 @@ package check
 
 import (
 	"context"
-	"crypto/rand"
-	"crypto/sha256"
-	"errors"
-	"fmt"
 	"slices"
 	"time"
 
@@ -35,6 +31,7 @@ type Workflow struct {
 	Board   job.Board
 	GitHub  func(forge.Repo) GitHub
 	Observe func(conclusion string)
+	Recheck time.Duration // between looks at what no signal may announce
 }
 
 type state struct {
@@ -44,17 +41,9 @@ type state struct {
 	Following []string   `json:"following,omitempty"` // the heads that this merge group holds
 	Rerun     int64      `json:"rerun,omitempty"`     // the note of the latest Re-run
 
-	Run run `json:"run"`
-}
-
-// run is the newest check run. Its ExternalID is saved before it is created, so
-// that it can be found if the reply is lost.
-type run struct {
-	ExternalID string `json:"external_id"`
-	ID         int64  `json:"id"`
-	Conclusion string `json:"conclusion"` // the last one that was sent, whether or not it arrived
-	Digest     string `json:"digest"`     // of the content that is known to have arrived
-	Rerun      int64  `json:"rerun,omitempty"`
+	Run     run       `json:"run"`
+	Missing []missing `json:"missing,omitempty"`
+	Ending  []int64   `json:"ending,omitempty"` // abandoned runs that may still be in progress
 }
 
 type publisher struct {
@@ -63,6 +52,8 @@ type publisher struct {
 	github GitHub
 	record *job.Record[state]
 	state  *state
+
+	outdated bool // a standing did not describe its pull request
 }
 
 // Run makes the commit's check say what the standings say.
@@ -71,8 +62,12 @@ func (w *Workflow) Run(ctx context.Context, j *job.Job) (time.Time, error) {
 	if err != nil {
 		return time.Time{}, err
 	}
-	p := &publisher{w, j, w.GitHub(j.Repo), record, record.Value}
-	return time.Time{}, p.run(ctx)
+	p := &publisher{Workflow: w, Job: j, github: w.GitHub(j.Repo), record: record, state: record.Value}
+	// A pull request that changes back before its job looks has no new standing to announce.
+	if err := p.run(ctx); err != nil || !p.outdated && len(p.state.Missing) == 0 {
+		return time.Time{}, err
+	}
+	return time.Now().Add(w.Recheck), nil
 }
 
 func (p *publisher) run(ctx context.Context) error {
@@ -104,6 +99,9 @@ func (p *publisher) run(ctx context.Context) error {
 
 func (p *publisher) takeNotes(ctx context.Context) (rerun bool, err error) {
 	notes, err := p.Notes(ctx)
+	if err != nil || len(notes) == 0 {
+		return false, err
+	}
 	for _, note := range notes {
 		p.state.Members = include(p.state.Members, note.Member)
 		p.state.Followers = include(p.state.Followers, note.Follower)
@@ -114,7 +112,7 @@ func (p *publisher) takeNotes(ctx context.Context) (rerun bool, err error) {
 			rerun, p.state.Rerun = true, note.Seq
 		}
 	}
-	return rerun, err
+	return rerun, p.record.Save(ctx) // a job that is given up loses its notes
 }
 
 // include adds an item to a set, unless it is the zero value.
@@ -131,64 +129,4 @@ func (p *publisher) pull(number int) job.Subject {
 
 func (p *publisher) check(commit string) job.Subject {
 	return job.Subject{Kind: job.Check, Repo: p.Repo, Commit: commit}
-}
-
-func (p *publisher) publish(ctx context.Context, check forge.Check) (err error) {
-	r := &p.state.Run
-	if r.ExternalID != "" && r.ID == 0 {
-		if r.ID, err = p.github.FindCheck(ctx, check.Name, check.Head, r.ExternalID); err != nil {
-			return err
-		}
-	}
-	digest := fmt.Sprintf("%.16x", sha256.Sum256(fmt.Append(nil, check)))
-	finished := r.Conclusion != "" && r.Digest != ""
-	switch {
-	case check.Conclusion == cancelled && (r.ID == 0 || finished):
-		return nil
-	case r.ID != 0 && r.Digest == digest && r.Rerun == p.state.Rerun:
-		return nil
-	case r.ID != 0 && r.Conclusion != "" && r.Digest == "" && check.Conclusion == "":
-		// The run may or may not have ended. End it for sure, since another is about to take its place.
-		if err := p.github.UpdateCheck(ctx, r.ID, combine(p.Commit, nil)); err != nil {
-			return err
-		}
-		r.ID = 0
-	case finished && (r.Conclusion != check.Conclusion || r.Rerun != p.state.Rerun):
-		r.ID = 0 // a finished run cannot be reopened; the newest counts
-	}
-	if r.ID == 0 {
-		r.ExternalID = "harness-" + rand.Text()
-	}
-	r.Conclusion, r.Digest, r.Rerun, check.ExternalID = check.Conclusion, "", p.state.Rerun, r.ExternalID
-	if err := p.record.Save(ctx); err != nil {
-		return err
-	}
-	if err := p.send(ctx, check); err != nil {
-		return err
-	}
-	r.Digest = digest
-	if check.Conclusion != "" {
-		p.Observe(check.Conclusion)
-		p.Log.Info("check published", "conclusion", check.Conclusion)
-	}
-	return nil
-}
-
-// send writes the check. If GitHub refuses its text, the conclusion goes out without it.
-func (p *publisher) send(ctx context.Context, check forge.Check) error {
-	write := func() (err error) {
-		if r := &p.state.Run; r.ID != 0 {
-			err = p.github.UpdateCheck(ctx, r.ID, check)
-		} else {
-			r.ID, err = p.github.CreateCheck(ctx, check)
-		}
-		return err
-	}
-	err := write()
-	if errors.Is(err, forge.ErrRefused) {
-		p.Log.Warn("check text refused", "error", err.Error())
-		check.Summary, check.Text = "See the summary on the pull request.", ""
-		err = write()
-	}
-	return err
 }

@@ -64,6 +64,7 @@ func (p *publisher) standingOf(ctx context.Context, pull forge.Pull) (Standing, 
 	if err != nil || s.Describes(pull) {
 		return s, err
 	}
+	p.outdated = true
 	return Standing{Number: pull.Number, Open: true, Language: s.Language},
 		p.Board.Signal(ctx, p.pull(pull.Number), job.Note{}, 0)
 }

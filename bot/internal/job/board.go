@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"time"
 
 	"harness/internal/queue"
@@ -39,6 +40,11 @@ func (t *ticket) wantBy(at time.Time) {
 	if !at.IsZero() && (t.Due.IsZero() || at.Before(t.Due)) {
 		t.Due = at
 	}
+}
+
+// awaited reports whether a person is waiting for the job.
+func (t *ticket) awaited() bool {
+	return slices.ContainsFunc(t.Notes, func(n Note) bool { return n.Comment != nil })
 }
 
 // A Board is where jobs are given work.
@@ -78,18 +84,23 @@ func (b Board) wake(ctx context.Context, s Subject, awaited bool, delay time.Dur
 }
 
 // Revive wakes a job that should have run more than patience ago, in case its
-// message was lost. It reports whether the job is running or has work waiting.
+// message was lost, and gives one that was given up another try. It reports
+// whether the job is running or has work waiting.
 func (b Board) Revive(ctx context.Context, s Subject, patience time.Duration) (bool, error) {
 	record, err := store.Load[ticket](ctx, b.Store, ticketKey(s.Key()))
 	if err != nil {
 		return false, err
 	}
-	since := record.Value.Due
-	if leased := record.Value.Leased; !leased.IsZero() {
-		since = leased
+	t := record.Value
+	since := t.Due
+	if !t.Leased.IsZero() {
+		since = t.Leased
 	}
-	if since.IsZero() || time.Since(since) < patience {
+	switch {
+	case since.IsZero() && t.Failures > 0:
+		return true, b.Signal(ctx, s, Note{}, 0)
+	case since.IsZero() || time.Since(since) < patience:
 		return !since.IsZero(), nil
 	}
-	return true, b.wake(ctx, s, false, 0)
+	return true, b.wake(ctx, s, t.awaited(), 0)
 }

@@ -150,16 +150,20 @@ type fenced[T any] struct {
 // Claim loads a record and writes the lease's token to it. From then on, every
 // Save by an earlier holder fails, as does its Claim.
 func Claim[T any](ctx context.Context, j *Job, key string) (*Record[T], error) {
-	inner, err := store.Load[fenced[T]](ctx, j.board.Store, key)
-	if err != nil {
-		return nil, err
+	for {
+		inner, err := store.Load[fenced[T]](ctx, j.board.Store, key)
+		if err != nil {
+			return nil, err
+		}
+		if inner.Value.Token > j.token {
+			return nil, ErrFenced
+		}
+		inner.Value.Token = j.token
+		// A conflict may be the last write of an earlier holder, so look again.
+		if err := inner.Save(ctx, 0); !errors.Is(err, store.ErrConflict) {
+			return &Record[T]{&inner.Value.State, inner}, err
+		}
 	}
-	if inner.Value.Token > j.token {
-		return nil, ErrFenced
-	}
-	inner.Value.Token = j.token
-	r := &Record[T]{&inner.Value.State, inner}
-	return r, r.Save(ctx)
 }
 
 // Save writes the record. Saving just before a write to GitHub both records the

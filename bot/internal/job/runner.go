@@ -15,11 +15,11 @@ import (
 )
 
 const (
-	// maxFailures is how many runs in a row may fail before a job waits for its next signal.
+	// maxFailures is how many runs in a row may fail before a job waits for a signal or a sweep.
 	maxFailures = 100
 	// listenEvery is the longest that a running job takes to notice a signal.
 	listenEvery = time.Second
-	// releaseTime bounds handing a lease back, which goes on during a shutdown.
+	// releaseTime bounds each step of handing a job back.
 	releaseTime = 10 * time.Second
 )
 
@@ -63,9 +63,15 @@ func (r *Runner) Run(ctx context.Context, key string) (bool, error) {
 	if t.Due.IsZero() {
 		return true, nil
 	}
-	awaited := slices.ContainsFunc(t.Notes, func(n Note) bool { return n.Comment != nil })
-	err = r.wake(ctx, t.Subject, awaited, time.Until(t.Due))
+	ctx, cancel := outliving(ctx)
+	defer cancel()
+	err = r.wake(ctx, t.Subject, t.awaited(), time.Until(t.Due))
 	return err == nil, err
+}
+
+// outliving returns the context in which a job is handed back, which goes on during a shutdown.
+func outliving(ctx context.Context) (context.Context, context.CancelFunc) {
+	return context.WithTimeout(context.WithoutCancel(ctx), releaseTime)
 }
 
 // acquire takes the lease if a run is due, or if the last one died. A run counts
@@ -118,7 +124,7 @@ func (r *Runner) hold(ctx context.Context, t ticket) (ticket, error) {
 		j.Log.Debug("job ended", attrs...)
 	}
 
-	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), releaseTime)
+	ctx, cancel := outliving(ctx)
 	defer cancel()
 	return store.Update(ctx, r.Store, ticketKey(j.Key()), keepTicket, func(t *ticket) error {
 		if t.Token != j.token {
@@ -162,7 +168,7 @@ func (r *Runner) ending(failures int, again time.Time, err error, interrupted bo
 	case limited:
 		return ending{result: "rate limited", again: limit.Until, failures: failures - 1}
 	case failures >= maxFailures, errors.Is(err, forge.ErrNotFound) && failures >= 5: // GitHub can be slow to show what is new
-		return ending{result: "given up", consume: true}
+		return ending{result: "given up", failures: failures, consume: true}
 	}
 	return ending{result: "failed", again: time.Now().Add(Backoff(r.Timing.Retry, failures)), failures: failures}
 }
@@ -177,16 +183,7 @@ func (r *Runner) heartbeat(ctx context.Context, j *Job, last ticket) error {
 			return nil
 		case <-tick.C:
 		}
-		t, err := store.Update(ctx, r.Store, ticketKey(j.Key()), keepTicket, func(t *ticket) error {
-			switch {
-			case t.Token != j.token:
-				return ErrFenced
-			case time.Until(t.Leased) > r.Timing.Lease*3/4:
-				return store.ErrUnchanged
-			}
-			t.Leased = time.Now().Add(r.Timing.Lease)
-			return nil
-		})
+		t, err := r.renew(ctx, j)
 		switch {
 		case errors.Is(err, ErrFenced), err != nil && time.Now().After(last.Leased):
 			return ErrFenced
@@ -200,4 +197,20 @@ func (r *Runner) heartbeat(ctx context.Context, j *Job, last ticket) error {
 		}
 		last = t
 	}
+}
+
+// renew extends the lease once a quarter of it has gone, and returns the ticket.
+func (r *Runner) renew(ctx context.Context, j *Job) (ticket, error) {
+	ctx, cancel := context.WithTimeout(ctx, r.Timing.Lease) // or a store that hangs would keep the run alive
+	defer cancel()
+	return store.Update(ctx, r.Store, ticketKey(j.Key()), keepTicket, func(t *ticket) error {
+		switch {
+		case t.Token != j.token:
+			return ErrFenced
+		case time.Until(t.Leased) > r.Timing.Lease*3/4:
+			return store.ErrUnchanged
+		}
+		t.Leased = time.Now().Add(r.Timing.Lease)
+		return nil
+	})
 }

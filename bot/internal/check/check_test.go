@@ -1,0 +1,90 @@
+package check_test
+
+import (
+	"net/http"
+	"strings"
+	"sync/atomic"
+	"testing"
+	"time"
+
+	"harness/internal/bottest"
+	"harness/internal/fakegithub"
+)
+
+type transport func(*http.Request) (*http.Response, error)
+
+func (t transport) RoundTrip(req *http.Request) (*http.Response, error) { return t(req) }
+
+// once has a function make the first request that starts with a method and ends with a path.
+func once(method, path string, do func(*http.Request, http.RoundTripper) (*http.Response, error)) func(*bottest.Parts) {
+	return func(p *bottest.Parts) {
+		var done atomic.Bool
+		next := p.Transport
+		p.Transport = transport(func(req *http.Request) (*http.Response, error) {
+			if req.Method == method && strings.HasSuffix(req.URL.Path, path) && !done.Swap(true) {
+				return do(req, next)
+			}
+			return next.RoundTrip(req)
+		})
+	}
+}
+
+func TestARunThatIsCreatedLateDoesNotHideTheVerdict(t *testing.T) {
+	bottest.Play(t, nil, func(s *bottest.Scene) {
+		var late func()
+		s.Start(once("POST", "/check-runs", func(req *http.Request, next http.RoundTripper) (*http.Response, error) {
+			late = func() {
+				if res, err := next.RoundTrip(req.WithContext(s.T.Context())); err == nil {
+					res.Body.Close()
+				}
+			}
+			return nil, http.ErrHandlerTimeout
+		}))
+		pull := s.Open(bottest.Mended)
+		s.Wait(time.Minute)
+		s.Expect(pull, "success")
+		late()
+		s.Expect(pull, "")
+
+		s.Wait(10 * time.Minute)
+		s.Expect(pull, "success")
+		for _, run := range s.Repo.Checks(pull.Head()) {
+			if run.Status != "completed" {
+				s.T.Errorf("a run is left %s", run.Status)
+			}
+		}
+		if s.Wait(2 * time.Hour); s.Queue.Len() != 0 {
+			s.T.Error("the job never comes to rest")
+		}
+	})
+}
+
+func TestAPullRequestThatChangesBackGetsItsVerdict(t *testing.T) {
+	bottest.Play(t, nil, func(s *bottest.Scene) {
+		pull := s.Open(bottest.Mended)
+		s.Repo.SetBranch("release", s.Repo.Tip("main"))
+		s.Start(once("GET", pull.Head()+"/pulls", func(req *http.Request, next http.RoundTripper) (*http.Response, error) {
+			pull.Retarget("release")
+			defer pull.Retarget("main")
+			return next.RoundTrip(req)
+		}))
+		s.Expect(pull, "")
+		s.Wait(10 * time.Minute)
+		s.Expect(pull, "success")
+	})
+}
+
+func TestACheckThatWasGivenUpIsPublishedInTheEnd(t *testing.T) {
+	bottest.Play(t, nil, func(s *bottest.Scene) {
+		s.Unchecked, s.Operator = true, "timing: {retry: 1s, sweep: 3h}\n"
+		s.Start()
+		s.GitHub.Fail(fakegithub.Fault{Path: "/check-runs", Times: -1})
+		pull := s.Open(bottest.Mended)
+		if s.Wait(2 * time.Hour); s.Queue.Len() != 0 {
+			s.T.Fatal("it was not given up")
+		}
+		s.GitHub.Heal()
+		s.Wait(time.Hour)
+		s.Expect(pull, "success")
+	})
+}
