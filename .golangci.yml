@@ -38,8 +38,12 @@ linters:
             - { pkg: github.com/shurcooL/githubv4, desc: only infra/github talks to GitHub }
             - { pkg: github.com/openai, desc: only infra/models talks to vendors }
             - { pkg: github.com/anthropics, desc: only infra/models talks to vendors }
-            - { pkg: github.com/aws, desc: only infra talks to AWS }
+            - { pkg: github.com/aws/aws-sdk-go-v2, desc: only infra/aws talks to AWS }
             - { pkg: modernc.org/sqlite, desc: only infra/sqlite talks to SQLite }
+        no-lambda-outside-lambda:
+          files: ["!**/lambda/**"]
+          deny:
+            - { pkg: github.com/aws/aws-lambda-go, desc: only lambda knows that it runs in Lambda }
         bot:
           files: ["!$test", "**/bot/**"]
           deny:

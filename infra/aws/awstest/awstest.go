@@ -20,7 +20,7 @@ import (
 )
 
 // Tool returns the variable that says where a tool is. Without it, the test is skipped, or in CI fails.
-func Tool(t *testing.T, variable string) string {
+func Tool(t testing.TB, variable string) string {
 	t.Helper()
 	value := os.Getenv(variable)
 	if value == "" && os.Getenv("CI") == "true" {
@@ -38,7 +38,7 @@ type Deployment struct {
 }
 
 // Deploy makes resources that no other test uses, on the moto at MOTO_URL.
-func Deploy(t *testing.T) Deployment {
+func Deploy(t testing.TB) Deployment {
 	t.Helper()
 	must := func(_ any, err error) {
 		t.Helper()

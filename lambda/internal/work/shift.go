@@ -1,0 +1,87 @@
+package work
+
+import (
+	"context"
+	"errors"
+	"sync/atomic"
+	"time"
+
+	"harness/agent"
+)
+
+const (
+	// handBackTime is what a stopped job needs to keep its paid calls and queue itself.
+	handBackTime = 30 * time.Second
+	// reportTime is what a job needs to publish that its review could not finish.
+	reportTime = 90 * time.Second
+	// slowFailure is the time past which a failed call is not worth repeating.
+	slowFailure = 2 * time.Minute
+)
+
+// A shift is one invocation's work on a job. A job that is handed back has not
+// failed, so it could go round for ever. Hence every shift ends in one of three ways:
+//
+//   - A model has answered, so the journal has grown: the job is handed back.
+//   - None has: the calls fail, and the review ends as incomplete.
+//   - Even that does not end it: Lambda kills it, which the runner counts as a crash.
+type shift struct {
+	answered atomic.Bool
+	stalled  context.Context // done once the shift has given up on the models
+}
+
+type shiftKey struct{}
+
+// withShift returns the context for a job. It has no deadline: work that saw one
+// pass would take it for an interruption.
+func withShift(invocation context.Context) (jobCtx context.Context, stop func()) {
+	s := new(shift)
+	jobCtx, handBack := context.WithCancel(context.WithValue(context.WithoutCancel(invocation), shiftKey{}, s))
+	stalled, giveUp := context.WithCancel(jobCtx)
+	s.stalled = stalled
+
+	deadline, _ := invocation.Deadline() // Lambda always sets one
+	left := time.Until(deadline)
+	check := time.AfterFunc(left-min(reportTime, left/3), func() {
+		if !s.answered.Load() {
+			giveUp()
+		}
+	})
+	end := time.AfterFunc(left-min(handBackTime, left/5), func() {
+		if s.answered.Load() {
+			handBack()
+		}
+	})
+	return jobCtx, func() {
+		check.Stop()
+		end.Stop()
+		handBack()
+	}
+}
+
+// A timedClient fits a model's calls into the shift that their context carries.
+type timedClient struct{ agent.Client }
+
+func (c timedClient) Complete(ctx context.Context, req agent.Request) (agent.Reply, error) {
+	s, ok := ctx.Value(shiftKey{}).(*shift)
+	if !ok {
+		return c.Client.Complete(ctx, req)
+	}
+	callCtx, cancel := context.WithCancel(ctx)
+	defer cancel()
+	defer context.AfterFunc(s.stalled, cancel)()
+
+	start := time.Now()
+	reply, err := c.Client.Complete(callCtx, req)
+	failure, failed := errors.AsType[*agent.Failure](err)
+	// No conversation sits out a long RetryAfter: it turns to the next model while there is time.
+	switch {
+	case err == nil:
+		s.answered.Store(true)
+	case ctx.Err() != nil:
+	case s.stalled.Err() != nil:
+		err = &agent.Failure{Kind: agent.Unavailable, Detail: "no answer within the function's time limit", RetryAfter: time.Hour}
+	case failed && time.Since(start) > slowFailure:
+		err = &agent.Failure{Kind: failure.Kind, Detail: failure.Detail, RetryAfter: time.Hour}
+	}
+	return reply, err
+}
