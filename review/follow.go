@@ -10,6 +10,7 @@ import (
 
 const (
 	trailLines = 3  // kept from each side of a quote
+	maxWatch   = 50 // files that a trail names
 	maxGap     = 40 // lines that an edited quote may have grown to
 )
 
@@ -20,14 +21,22 @@ type trail struct {
 	Unique bool     `json:"unique,omitempty"` // the quote stood once in its file
 	Lost   bool     `json:"lost,omitempty"`   // neither the quote nor its neighbours are left
 
-	Basis string   `json:"basis,omitempty"` // a hash of the code that it was last judged on
-	Watch []string `json:"watch,omitempty"` // the files that may hold its fix
-	Key   string   `json:"key,omitempty"`   // the identity of a rule's match
+	Basis    string   `json:"basis,omitempty"`     // a hash of the code that it was last judged on
+	Watch    []string `json:"watch,omitempty"`     // the files that may hold its fix
+	WatchAll bool     `json:"watch_all,omitempty"` // they were too many to keep
+	Key      string   `json:"key,omitempty"`       // the identity of a rule's match
 }
 
 func trailAt(lines []string, place Place) trail {
 	above, below := neighbours(lines, span{place.Line, place.EndLine})
 	return trail{Above: above, Below: below, Unique: len(occurrences(lines, place.Quote)) == 1}
+}
+
+func (t *trail) watch(paths []string) {
+	t.Watch = slices.Compact(slices.Sorted(slices.Values(slices.Concat(t.Watch, paths[:min(len(paths), maxWatch+1)]))))
+	if t.WatchAll || len(t.Watch) > maxWatch {
+		t.Watch, t.WatchAll = nil, true
+	}
 }
 
 func neighbours(lines []string, s span) (above, below []string) {

@@ -30,7 +30,7 @@ type rulings struct {
 func (r *round) basis(f Finding) string {
 	entry, _ := r.Head.Entry(f.Path)
 	digest := r.digest
-	if f.State == Fixed {
+	if f.State == Fixed && !f.Trail.WatchAll {
 		digest = r.digestOf(f.Trail.Watch)
 	}
 	return fmt.Sprintf("%.12x", sha256.Sum256([]byte(entry.Hash+digest)))
@@ -137,7 +137,7 @@ func (r *round) applyRulings(all []ruling) {
 		ruling, ruled := byID[f.ID]
 		// Any file that changes while a blocker is open may hold its fix, or a part of it.
 		if f.Blocking() && r.due(*f) {
-			f.Trail.Watch = slices.Compact(slices.Sorted(slices.Values(slices.Concat(f.Trail.Watch, changed))))
+			f.Trail.watch(changed)
 		}
 		if !ruled {
 			continue

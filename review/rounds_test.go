@@ -67,6 +67,17 @@ func TestAFixInAnotherFileIsWatched(t *testing.T) {
 	s.expect(Blocked, "H1 regressed important pay.go:10")
 }
 
+func TestAFixAmongManyFilesIsWatchedWithoutNamingThem(t *testing.T) {
+	s := blockedScene(t)
+	maps.Copy(s.head, many(2*maxWatch, 1))
+	s.review(fixes)
+	s.expect(Clear, "H1 fixed important pay.go:10")
+	equal(t, "names kept", len(s.ledger.Findings[0].Trail.Watch), 0)
+	delete(s.head, nth(2*maxWatch-1))
+	s.review(nil)
+	s.expect(Blocked, "H1 regressed important pay.go:10")
+}
+
 func TestARecheckSeesThatRemovedLinesAreBack(t *testing.T) {
 	s := newScene(t, files{"pay.go": "a()\nlock()\nc()\n"}, files{"pay.go": "a()\nc()\nd()\n"})
 	s.review(raises(bug(Critical, "pay.go", "lock()")))
