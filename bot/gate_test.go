@@ -138,6 +138,17 @@ func TestThreeFailuresAreReportedAndTheReviewRecovers(t *testing.T) {
 	}
 }
 
+func TestAReviewThatPanicsFailsItsOwnJobOnly(t *testing.T) {
+	bottest.Play(t, nil, func(s *bottest.Scene) {
+		s.Script.On("submit_predictions", func(*fakemodels.Call) fakemodels.Answer { panic("a bug") })
+		s.Start()
+		pull := s.Open(bottest.Mended)
+		s.Wait(2 * time.Minute)
+		s.Expect(pull, "action_required")
+		s.Holds(s.Summary(pull), "panic: a bug")
+	})
+}
+
 func TestADraftIsNotToldOfAFailingReview(t *testing.T) {
 	bottest.Play(t, nil, func(s *bottest.Scene) {
 		s.GitHub.Fail(fakegithub.Fault{Method: "GET", Path: "/git/trees/", Times: -1})

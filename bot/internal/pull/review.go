@@ -3,6 +3,8 @@ package pull
 import (
 	"context"
 	"errors"
+	"fmt"
+	"runtime/debug"
 	"slices"
 	"time"
 
@@ -128,6 +130,12 @@ func listening[T any](ctx context.Context, p *pass, work func(context.Context) (
 	var result T
 	done := make(chan error, 1)
 	go func() {
+		defer func() { // the runner's recover does not reach this goroutine
+			if cause := recover(); cause != nil {
+				p.Log.Error("panic", "stack", string(debug.Stack()))
+				done <- fmt.Errorf("panic: %v", cause)
+			}
+		}()
 		var err error
 		result, err = work(workCtx)
 		done <- err
