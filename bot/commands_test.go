@@ -21,7 +21,7 @@ func TestCommandsThatLeaveTheBlockStanding(t *testing.T) {
 			{"stranger", "/harness help", []string{"`/harness waive H3 KIND: REASON`"}},
 			{"stranger", "/harness status", []string{head, "Blocked"}},
 			{"dev", "/harness review", []string{"Applied", "verdict stands"}},
-			{"dev", "/harness reveiw", []string{"Refused", "Did you mean `/harness review"}},
+			{"dev", "/harness rview", []string{"Refused", "Did you mean `/harness review"}},
 			{"stranger", "/harness review full", []string{"Refused", "write access"}},
 			{"reader", "/harness ask why?", []string{"Refused", "write access"}},
 			{"reader", "/harness dispute H1 it is fine", []string{"Refused", "write access"}},

@@ -17,7 +17,7 @@ var typed = map[string]Command{
 	"／harness\u3000status？":              {Name: Status},
 	"/harness":                           {Name: Help},
 	"/harness\noverride is what we need": {Name: Help},
-	"/harness Reveiw":                    {Name: "reveiw"},
+	"/harness Rview":                     {Name: "rview"},
 
 	"Fixed.\r\n/harness review\r\nThanks!":               {Name: Review},
 	"/harness status\n/harness override x":               {Name: Status},
