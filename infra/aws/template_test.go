@@ -17,7 +17,7 @@ func TestTheBucketExpiresEachPrefixAsItsNameSaysAndNoOther(t *testing.T) {
 	for _, days := range aws.Lifetimes {
 		want = append(want, fmt.Sprintf("{Status: Enabled, Prefix: days-%d/, ExpirationInDays: %[1]d}", days))
 	}
-	if got := regexp.MustCompile(`[^ -].*Expiration.*`).FindAllString(string(template), -1); !slices.Equal(got, want) {
+	if got := regexp.MustCompile(`[^\s-].*Expiration.*`).FindAllString(string(template), -1); !slices.Equal(got, want) {
 		t.Errorf("the lifecycle rules are\n%q, want\n%q", got, want)
 	}
 }
