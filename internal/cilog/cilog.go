@@ -40,8 +40,8 @@ type Excerpt struct {
 // most budget characters.
 func Cut(r io.Reader, budget int) (Excerpt, error) {
 	p := newPool(budget)
-	err := scan(r, func(line Line, newPhase bool) bool {
-		p.add(line, newPhase)
+	err := scan(r, func(line Line, l looks) bool {
+		p.add(line, l)
 		return true
 	})
 	if err != nil {

@@ -2,15 +2,22 @@ package cilog
 
 import (
 	"bytes"
+	"regexp"
 	"unicode"
 	"unicode/utf8"
 )
 
 const escape = 0x1b
 
+// caretColor is a color in a log that was saved with its escapes spelled out.
+var caretColor = regexp.MustCompile(`\^\[\[[\d;]*m`)
+
 // appendClean appends the text that a raw line leaves on a screen.
 func appendClean(dst, raw []byte) []byte {
 	raw = trimTimestamp(bytes.TrimPrefix(raw, []byte("\ufeff")))
+	if bytes.Contains(raw, []byte("^[[")) {
+		raw = caretColor.ReplaceAll(raw, nil)
+	}
 	// A progress bar redraws itself after a carriage return: its last frame stands.
 	start := len(dst)
 	for len(raw) > 0 && len(dst) == start {

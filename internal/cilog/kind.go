@@ -12,7 +12,9 @@ type kind uint8
 const (
 	routine kind = iota // a passing test, a download
 	plain
+	detail  // a stack frame or a line of a diff
 	hint    // has a word that errors use
+	red     // is printed in red
 	verdict // says that something failed, and not what
 	problem // an error, which a healthy run may also log
 	failure // a failed test or a compiler's error
@@ -57,7 +59,19 @@ func classify(text string) kind {
 			return hint
 		}
 	}
+	if isDetail(text) {
+		return detail
+	}
 	return plain
+}
+
+func isDetail(text string) bool {
+	for _, start := range []string{"at ", "File \"", "from /", "+ ", "- ", "> ", "| "} {
+		if strings.HasPrefix(text, start) {
+			return true
+		}
+	}
+	return strings.Contains(text, ":in ") || strings.Contains(text, " at ") && strings.HasSuffix(text, ")") || strings.Contains(text, " +0x")
 }
 
 // hasWord reports whether word first occurs on its own, not in a name or a path.

@@ -21,7 +21,7 @@ func (p *pool) prune() {
 	for _, e := range p.entries {
 		p.size += entrySize + len(e.Text)
 	}
-	p.limit = 4*p.size + room // in proportion, so that pruning takes linear time
+	p.limit = 3*p.size + room // in proportion, so that pruning takes linear time
 }
 
 func (p *pool) excerpt() Excerpt {
@@ -61,6 +61,7 @@ func (p *pool) cheapest(budget int) []entry {
 		return j >= 0 && j < len(taken) && taken[j] && p.entries[j].Number == p.entries[i].Number+step
 	}
 	budget += len(gapMark) // none is printed before the first run of lines
+	var opened, full bool
 	for _, i := range order {
 		size := printed(p.entries[i].Line) + len(gapMark)
 		for _, side := range []int{-1, 1} {
@@ -68,10 +69,13 @@ func (p *pool) cheapest(budget int) []entry {
 				size -= len(gapMark)
 			}
 		}
-		if budget -= size; budget < 0 {
-			break
+		// Once a line has not fitted, what is left widens windows and opens no new one.
+		if size > budget || full && !joins(i, -1) && !joins(i, 1) {
+			full = opened
+			continue
 		}
-		taken[i] = true
+		taken[i], opened = true, true
+		budget -= size
 	}
 	var kept []entry
 	for i, e := range p.entries {

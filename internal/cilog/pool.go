@@ -1,6 +1,7 @@
 package cilog
 
 import (
+	"cmp"
 	"strings"
 	"unicode/utf8"
 )
@@ -40,10 +41,11 @@ func newPool(budget int) *pool {
 	return &pool{budget: min(max(budget, 0), maxBudget), step: &step{}, shapes: map[uint64]int{}}
 }
 
-func (p *pool) add(line Line, newPhase bool) {
-	if opens := opensStep(line.Text); opens || newPhase {
+func (p *pool) add(line Line, l looks) {
+	if opens := opensStep(line.Text); opens || l.newPhase {
 		p.nextStep()
 		p.step.echoing = opens && strings.HasPrefix(line.Text, "##[group]")
+		p.step.clues.add(plain, line.Text) // all that tells two silent steps apart
 	}
 	repeat := line.Text == p.last.Text
 	if p.last = line; repeat {
@@ -62,6 +64,9 @@ func (p *pool) add(line Line, newPhase bool) {
 	if s.failed = s.failed || failed || annotation; s.failed && p.culprit == nil {
 		p.culprit = s
 	}
+	if l.red && !closes && !s.echoing && k != routine {
+		k = max(k, red)
+	}
 	p.keep(line, k)
 	if closes {
 		p.nextStep()
@@ -69,15 +74,16 @@ func (p *pool) add(line Line, newPhase bool) {
 }
 
 func (p *pool) nextStep() {
-	p.step.over = true
-	p.step = &step{start: p.at, end: p.at}
+	p.step = &step{}
 	clear(p.shapes) // an error that a healthy step logged may be the cause in the next
 }
 
 func (p *pool) keep(line Line, k kind) {
 	line.Text = clip(line.Text, max(p.budget/4, 80))
 	p.at += width(line.Text, k)
-	p.step.end = p.at
+	if line.Text != "" {
+		p.step.start, p.step.end = cmp.Or(p.step.start, p.at), p.at
+	}
 	p.entries = append(p.entries, entry{Line: line, step: p.step, at: p.at, tier: p.tier(line.Text, k)})
 	if p.size += entrySize + len(line.Text); p.size > p.limit {
 		p.prune()

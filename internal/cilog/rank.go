@@ -1,6 +1,7 @@
 package cilog
 
 import (
+	"iter"
 	"math"
 	"math/bits"
 	"slices"
@@ -13,28 +14,32 @@ const (
 	stepEndTier   = 0
 	failureTier   = 0
 	problemTier   = 2
+	redTier       = 2
 	stepStartTier = 4
 	hintTier      = 4
 	logEndTier    = 4
 	tiers         = 10 // also the tier of a line that is no center
 
-	nearby      = 100 // the distance of a center from itself, so that a weak one yields to a strong one's context
+	nearby      = 300 // the distance of a center from itself, so that a weak one yields to a strong one's context
 	beforeError = 2   // what explains an error mostly follows it
-	excusedCost = 8
+	excusedCost = 8   // the factor for a step that did not fail, when another did
 )
 
 // width is the distance from one line to the next.
 func width(text string, k kind) int {
 	// One huge line does not part an error from its context; passing tests do.
 	w := min(len(text), 200) + 6
-	if k == routine {
+	switch k {
+	case routine:
 		return 3 * w
+	case detail:
+		return w / 2
 	}
 	return w
 }
 
-// tier demotes an error for each doubling of its own kind's repeats, and more
-// slowly for other errors before it: the first is the likeliest cause.
+// tier demotes an error for each doubling of its repeats, and of the other
+// errors of its kind before it: the first is the likeliest cause.
 func (p *pool) tier(text string, k kind) int {
 	if k < hint {
 		return tiers
@@ -47,8 +52,12 @@ func (p *pool) tier(text string, k kind) int {
 	if repeats == 0 {
 		p.step.counts[k]++
 	}
-	base := [...]int{hint: hintTier, verdict: problemTier, problem: problemTier, failure: failureTier}[k]
-	return min(base+bits.Len(uint(repeats/2))+bits.Len(uint(p.step.counts[k]/8))/2, tiers)
+	base := [...]int{hint: hintTier, red: redTier, verdict: problemTier, problem: problemTier, failure: failureTier}[k]
+	crowd := bits.Len(uint(p.step.counts[k] / 8))
+	if k == failure {
+		crowd /= 2
+	}
+	return min(base+bits.Len(uint(repeats/2))+crowd, tiers)
 }
 
 // shape hashes a line without its digits.
@@ -65,27 +74,33 @@ func shape(text string) uint64 {
 // rank sets the cost of every entry.
 func (p *pool) rank() {
 	endTier := logEndTier
-	if p.culprit == nil {
+	if p.done && p.culprit == nil {
 		endTier = stepEndTier
 	}
 	for i := range p.entries {
 		e := &p.entries[i]
 		e.cost = (p.at - e.at + nearby) << endTier
+		if p.suspect(e.step) {
+			e.cost = min(e.cost, distance(e.at, e.step.start)<<stepStartTier+nearby)
+		}
 		if e.step.failed {
-			e.cost = min(e.cost, (e.step.end-e.at+nearby)<<stepEndTier, (e.at-e.step.start)<<stepStartTier)
+			e.cost = min(e.cost, distance(e.at, e.step.end)<<stepEndTier+nearby)
 		}
 	}
 	p.spread(slices.All(p.entries), 1)
 	p.spread(slices.Backward(p.entries), beforeError)
 	for i, e := range p.entries {
-		if p.culprit != nil && !e.step.failed && (e.step.over || p.done) {
+		if p.culprit != nil && !p.suspect(e.step) {
 			p.entries[i].cost *= excusedCost
 		}
 	}
 }
 
+// suspect reports whether a step failed, or is still running and may yet fail.
+func (p *pool) suspect(s *step) bool { return s.failed || s == p.step && !p.done }
+
 // spread lowers each cost to that of the centers already passed in the given order.
-func (p *pool) spread(order func(func(int, entry) bool), slope int) {
+func (p *pool) spread(order iter.Seq2[int, entry], slope int) {
 	var latest [tiers + 1]int
 	for t := range latest {
 		latest[t] = math.MinInt32
@@ -93,8 +108,10 @@ func (p *pool) spread(order func(func(int, entry) bool), slope int) {
 	for i, e := range order {
 		latest[e.tier] = e.at
 		for t, at := range latest[:tiers] {
-			e.cost = min(e.cost, (max(e.at-at, at-e.at)*slope+nearby)<<t)
+			e.cost = min(e.cost, (distance(e.at, at)*slope+nearby)<<t)
 		}
 		p.entries[i].cost = e.cost
 	}
 }
+
+func distance(a, b int) int { return max(a-b, b-a) }

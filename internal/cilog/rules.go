@@ -3,7 +3,7 @@ package cilog
 // routineStarts begin lines that are routine whatever else they say,
 // such as a passing test with "error" in its name.
 var routineStarts = []string{
-	"✓", "✔", "√", "ok ", "ok\t", "PASS", "--- PASS", "--- SKIP", "=== RUN", "=== PAUSE", "=== CONT", "SKIP", "XFAIL",
+	"✓", "✔", "√", "ok ", "ok\t", "?   \t", "PASS", "--- PASS", "--- SKIP", "=== RUN", "=== PAUSE", "=== CONT", "SKIP", "XFAIL",
 	"[ RUN      ]", "[       OK ]", "Download", "Compiling ", "Collecting ", "Fetching ", "Installing ", "Unpacking ",
 	"Setting up ", "Get:", "go: downloading ", "[INFO] Download", "Requirement already satisfied", "checking ", "[command]",
 }
@@ -29,6 +29,7 @@ var rules = []rule{
 	when(verdict, "Done. Your build exited with 1", ``),
 
 	// Test runners.
+	when(plain, "EXPECTED FAIL", ``),
 	when(failure, "FAIL", `(?:^|[\s\[:])FAIL(?:ED|URES?)?(?:$|[\s\]:!])`),
 	when(failure, "not ok ", `^not ok `),
 	when(failure, "Failure", `(?:^|\d\) |\[)Failures?(?::$|\]| in )|Failure/Error|: Failure$`),
@@ -38,6 +39,7 @@ var rules = []rule{
 	when(failure, "Failed", `^(?:# +)?Failed (?:tests?\b|\d+/\d+|examples:|\S+ \[\d)`),
 	when(failure, "failed", `^(?:failures:|Test Case .* failed)|\b(?:[Aa]ssertion|[Ee]xpectation).* failed|\sfailed (?:on|at) line `),
 	when(failure, " failing", `^\d+ failing`),
+	when(failure, " Failure ", `^[-─]+ (?:\d+\. )?Failure `),
 	when(failure, "___ ", `^_{3,} .* _{3,}$`),
 	when(failure, "E   ", `^E   `),
 	when(failure, " stdout ----", ``),
@@ -60,7 +62,7 @@ var rules = []rule{
 	when(failure, "undefined reference to", ``),
 	when(failure, "Undefined symbols", ``),
 	when(failure, "CMake Error", ``),
-	when(hint, "arning", `^\S+:\d+:(?:\d+:)? [Ww]arning`),
+	when(hint, "arning", `:\d+:\d+: [Ww]arning`),
 	when(plain, ": note: ", ``),
 	when(problem, ": ", `^[\w./\\-]+\.\w+:\d+:\d+: `),
 
@@ -77,6 +79,7 @@ var rules = []rule{
 	when(problem, "Killed", `(?:^|\d )Killed\b`),
 
 	// Any tool.
+	when(problem, ") ", `^\d+\) \S`), // an item in a list of failures
 	when(problem, "rror", `(?:^|[\s\]])(?:error|[\w.:]*Error)(?: ?:|\s\[\w+\]:)|\[[Ee]rror\]|^[Ee]rror |\(\w+Error\)$`),
 	when(problem, "ERR", `\bERR(?:OR\b|!|_PNPM)`),
 	when(problem, "atal", `(?:^|\s)[Ff]atal(?: error)?:`),

@@ -31,7 +31,7 @@ func (c *clues) add(k kind, text string) {
 		c.first = append(c.first, text)
 	}
 	c.heading = wanted && (strings.HasSuffix(text, ":") || strings.HasSuffix(text, " failing"))
-	if k == plain || k == hint {
+	if k != routine && k != verdict {
 		c.last = [3]string{c.last[1], c.last[2], text}
 	}
 }

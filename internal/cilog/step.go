@@ -1,31 +1,20 @@
 package cilog
 
 import (
-	"bytes"
 	"regexp"
 	"strings"
 )
 
 // A step is one command of a job, with its output.
 type step struct {
-	start, end int // positions, as in entry
+	start, end int // the positions of its first and last line
 	failed     bool
-	over       bool // another step follows
-	echoing    bool // Actions is still printing the script, whose text is no output
-	counts     [failure + 1]int
+	echoing    bool             // Actions is still printing the script, whose text is no output
+	counts     [failure + 1]int // distinct lines of each kind
 	clues      clues
 }
 
-var (
-	// travisPhase is a fold of Travis's own. A script's folds are no steps: they end whatever happened.
-	travisPhase = regexp.MustCompile(`travis_fold:(?:start|end):(?:(?:before|after)_[a-z]+|install|cache|git\.\w+)(?:\.\d+)?\r`)
-	travisExit  = regexp.MustCompile(`" (?:failed and )?exited with (\d+)(?: during .*)?\.$`)
-)
-
-// foldsPhase reports whether a raw line begins or ends a phase of a Travis job.
-func foldsPhase(raw []byte) bool {
-	return bytes.Contains(raw, []byte("travis_fold:")) && travisPhase.Match(raw)
-}
+var travisExit = regexp.MustCompile(`" (?:failed and )?exited with (\d+)(?: during .*)?\.$`)
 
 func opensStep(text string) bool {
 	return strings.HasPrefix(text, "##[group]Run ") || text == "Post job cleanup." || text == "Cleaning up orphan processes"
