@@ -15,6 +15,7 @@ import (
 
 	"harness/bot/internal/job"
 	"harness/internal/forge"
+	"harness/internal/report"
 )
 
 // GitHub is what the workflow needs of a repository.
@@ -86,7 +87,12 @@ func (p *publisher) run(ctx context.Context) error {
 			}
 		}
 	}
-	if err := p.publish(ctx, combine(p.Commit, members)); err != nil {
+	check := combine(p.Commit, members)
+	if group := p.state.Group; group != nil && group.Number == 0 { // or the queue would wait until its timeout
+		check.Conclusion, check.Title = report.ActionRequired, "Unknown merge group"
+		check.Summary = "The name of this merge group's branch does not say which pull request it holds, so there is no verdict to inherit."
+	}
+	if err := p.publish(ctx, check); err != nil {
 		return err
 	}
 	for _, group := range p.state.Followers {

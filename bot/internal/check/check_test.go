@@ -1,6 +1,7 @@
 package check_test
 
 import (
+	"bytes"
 	"net/http"
 	"strings"
 	"sync/atomic"
@@ -86,5 +87,21 @@ func TestACheckThatWasGivenUpIsPublishedInTheEnd(t *testing.T) {
 		s.GitHub.Heal()
 		s.Wait(time.Hour)
 		s.Expect(pull, "success")
+	})
+}
+
+func TestAMergeGroupThatNamesNoPullRequestDoesNotWait(t *testing.T) {
+	bottest.Play(t, nil, func(s *bottest.Scene) {
+		s.Start()
+		pull := s.Open(bottest.Mended)
+		s.Expect(pull, "success")
+		group := pull.Enqueue("")
+		for _, d := range s.GitHub.Deliveries() {
+			d.Body = bytes.ReplaceAll(d.Body, []byte("/pr-"), []byte("/batch-"))
+			s.Deliver(d)
+		}
+		if s.Settle(); s.Repo.Conclusion(group) != "action_required" {
+			s.T.Errorf("the group's checks: %+v", s.Repo.Checks(group))
+		}
 	})
 }

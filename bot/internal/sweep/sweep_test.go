@@ -3,6 +3,7 @@ package sweep_test
 import (
 	"context"
 	"fmt"
+	"net/http"
 	"strings"
 	"sync/atomic"
 	"testing"
@@ -23,16 +24,14 @@ func TestManyRepositoriesTakeTurns(t *testing.T) {
 		}
 		s.GitHub.Deliveries()
 		s.Start()
-		looks := map[string]int{}
+		looks, before := map[string]bool{}, 0
 		for _, distinct := range []int{100, 120} {
-			before, total := len(s.GitHub.Requests()), 0
-			if distinct == 100 {
-				before = 0
-			}
 			s.Wait(interval - time.Second)
+			total := 0
 			for _, r := range s.GitHub.Requests()[before:] {
+				before++
 				if strings.HasSuffix(r.Path, "/pulls") {
-					looks[r.Path]++
+					looks[r.Path] = true
 					total++
 				}
 			}
@@ -130,7 +129,7 @@ func TestAnIdleSystemStaysIdle(t *testing.T) {
 			}
 		}
 		for _, r := range s.GitHub.Requests()[requests:] {
-			listing := strings.HasSuffix(r.Path, "/pulls") && r.Method == "GET"
+			listing := strings.HasSuffix(r.Path, "/pulls") && r.Method == http.MethodGet
 			if strings.HasPrefix(r.Path, "/repos/") && !listing {
 				s.T.Errorf("%s %s", r.Method, r.Path)
 			}
