@@ -3,13 +3,15 @@ package memory
 import (
 	"cmp"
 	"path"
-	"regexp"
+	"slices"
 	"strings"
 	"unicode/utf8"
 
 	"github.com/yuin/goldmark"
 	"github.com/yuin/goldmark/ast"
 	"github.com/yuin/goldmark/text"
+
+	"harness/internal/markdown"
 )
 
 // A File is one topic. People edit these by hand, so its text is the truth: every
@@ -22,27 +24,16 @@ type File struct {
 	front    frontMatter
 	preamble string // between the front matter and the first entry
 	frozen   bool   // not to be written: a link, not text, or of a newer format
-}
-
-// An Entry is a `##` section.
-type Entry struct {
-	File  string
-	Title string
-	text  string // from its heading on
-
-	// The rest is read from the lines that a lesson ends with. A person's entry may have none of them.
-	paths  []string
-	quote  string
-	source string
+	unread   int    // the size of a file that is too large to read
 }
 
 // Parse reads a memory file. Any text is one.
 func Parse(name, content string) File {
-	content = strings.ReplaceAll(strings.TrimPrefix(content, "\ufeff"), "\r\n", "\n")
+	content = strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(strings.TrimLeft(content, "\ufeff"))
 	front, body := cutFrontMatter(content)
 	f := File{
 		Path: name, front: front, preamble: body, frozen: front.format > format,
-		Title: cmp.Or(front.title, strings.TrimSuffix(path.Base(name), path.Ext(name))),
+		Title: cmp.Or(front.title, stem(name)),
 	}
 	starts := headings(body)
 	for i, start := range starts {
@@ -58,6 +49,8 @@ func Parse(name, content string) File {
 	return f
 }
 
+func stem(name string) string { return strings.TrimSuffix(path.Base(name), path.Ext(name)) }
+
 // headings returns where each `##` line starts, leaving out those in code, quotes and lists.
 func headings(body string) []int {
 	var starts []int
@@ -72,47 +65,6 @@ func headings(body string) []int {
 	return starts
 }
 
-var (
-	reference = regexp.MustCompile(`(?mi)^[-*] (paths|code|source): *(.*?) *$`)
-	pathSpan  = regexp.MustCompile("`([^`]+)`")
-)
-
-func parseEntry(file, section string) Entry {
-	heading, _, _ := strings.Cut(section, "\n")
-	e := Entry{File: file, Title: strings.TrimSpace(strings.TrimPrefix(strings.TrimSpace(heading), "##")), text: section}
-	for _, line := range reference.FindAllStringSubmatch(section, -1) {
-		switch value := strings.ReplaceAll(line[2], "\u200b", ""); strings.ToLower(line[1]) {
-		case "paths":
-			for _, span := range pathSpan.FindAllStringSubmatch(value, -1) {
-				e.paths = append(e.paths, span[1])
-			}
-		case "code":
-			if strings.HasPrefix(value, "`") && strings.HasSuffix(value, "`") {
-				e.quote = squeeze(strings.Trim(value, "`"))
-			}
-		default:
-			e.source = value
-		}
-	}
-	return e
-}
-
-// Advice is the entry without its heading and the code that it cites.
-func (e Entry) Advice() string {
-	_, body, _ := strings.Cut(e.text, "\n")
-	return strings.TrimSpace(reference.ReplaceAllString(body, ""))
-}
-
-// Text is the entry as it stands in its file.
-func (e Entry) Text() string { return e.text }
-
-// Key is what two spellings of an entry's title have in common.
-func Key(title string) string {
-	return strings.ToLower(squeeze(strings.NewReplacer(`\`, "", "`", "", "*", "").Replace(title)))
-}
-
-func squeeze(text string) string { return strings.Join(strings.Fields(text), " ") }
-
 func (f File) String() string {
 	var b strings.Builder
 	b.WriteString(f.front.text + f.preamble)
@@ -123,25 +75,71 @@ func (f File) String() string {
 }
 
 // Size is the file's length in characters.
-func (f File) Size() int { return utf8.RuneCountInString(f.String()) }
+func (f File) Size() int { return f.unread + utf8.RuneCountInString(f.String()) }
+
+// name is the file's path inside the folder.
+func (f File) name() string { return f.Path[min(len(Dir)+1, len(f.Path)):] }
+
+// derived reports whether the file is only entries that say where they apply, under front
+// matter that repeats them. Such front matter follows its entries, or it would grow for ever.
+func (f File) derived() bool {
+	return strings.TrimSpace(f.preamble) == "" &&
+		!slices.ContainsFunc(f.Entries, func(e Entry) bool { return len(e.paths) == 0 }) &&
+		(f.String() == "" || f.front.text == frontOf(f.Title, f.Entries).text)
+}
+
+// appended returns the file with more entries.
+func (f File) appended(entries ...Entry) (File, bool) {
+	front, all := f.front, slices.Concat(f.Entries, entries)
+	if f.derived() {
+		front = frontOf(f.Title, all)
+	}
+	return f.rewritten(front, f.preamble, all)
+}
+
+// absorbed returns the file with all the text of another.
+func (f File) absorbed(other File) (File, bool) {
+	if other.frozen || f.Path == other.Path {
+		return f, false
+	}
+	if other.derived() && other.Title == stem(other.Path) {
+		return f.appended(other.Entries...)
+	}
+	var label string
+	switch {
+	case other.front.foreign:
+		label = markdown.Block("yaml", strings.TrimSpace(other.front.text))
+	case other.front.title != "" && other.front.title != f.Title:
+		label = "# " + other.front.title
+	}
+	front, ok := f.front.joined(f.Title, other.front)
+	next, fits := f.rewritten(front, paragraphs(f.preamble, label, other.preamble), slices.Concat(f.Entries, other.Entries))
+	return next, ok && fits
+}
 
 // rewritten returns a file with new parts. It reports false if the result is too
 // long, or would not read back as those entries, as after a fence that is never closed.
 func (f File) rewritten(front frontMatter, preamble string, entries []Entry) (File, bool) {
-	var parts []string
-	for _, part := range append([]string{front.text, preamble}, texts(entries)...) {
-		if strings.TrimSpace(part) != "" {
-			parts = append(parts, strings.Trim(part, "\n")+"\n")
-		}
+	parts := []string{front.text, preamble}
+	for _, e := range entries {
+		parts = append(parts, e.text)
 	}
-	next := Parse(f.Path, strings.Join(parts, "\n"))
-	return next, !f.frozen && len(next.Entries) == len(entries) && next.Size() <= MaxChars
+	content := paragraphs(parts...)
+	if f.frozen || utf8.RuneCountInString(content) > MaxChars {
+		return f, false
+	}
+	next := Parse(f.Path, content)
+	same := func(a, b string) bool { return strings.TrimSpace(a) == strings.TrimSpace(b) }
+	return next, same(next.front.text, front.text) &&
+		slices.EqualFunc(next.Entries, entries, func(a, b Entry) bool { return same(a.text, b.text) })
 }
 
-func texts(entries []Entry) []string {
-	var all []string
-	for _, e := range entries {
-		all = append(all, e.text)
+func paragraphs(parts ...string) string {
+	var kept []string
+	for _, part := range parts {
+		if strings.TrimSpace(part) != "" {
+			kept = append(kept, strings.Trim(part, "\n")+"\n")
+		}
 	}
-	return all
+	return strings.Join(kept, "\n")
 }

@@ -11,8 +11,6 @@ import (
 	"slices"
 	"strings"
 
-	"harness/internal/lang"
-	"harness/internal/markdown"
 	"harness/repo"
 )
 
@@ -50,6 +48,9 @@ func Load(ctx context.Context, s *repo.Snapshot) (Folder, error) {
 		}
 		f := Parse(entry.Path, text)
 		f.frozen = f.frozen || err != nil
+		if entry.Size > repo.MaxText {
+			f.unread = int(entry.Size)
+		}
 		folder = append(folder, f)
 	}
 	return folder, nil
@@ -81,7 +82,7 @@ func (f Folder) File(path string) (File, bool) {
 // named finds a file as a model names it: with or without its folder, in any letter case.
 func (f Folder) named(name string) (File, bool) {
 	for _, file := range f {
-		if strings.EqualFold(file.Path, name) || strings.EqualFold(file.Path, Dir+"/"+name) {
+		if strings.EqualFold(file.Path, name) || strings.EqualFold(file.name(), name) || strings.EqualFold(file.name(), name+".md") {
 			return file, true
 		}
 	}
@@ -96,70 +97,4 @@ func (f Folder) with(file File) Folder {
 	next := append(f.without(file.Path), file)
 	slices.SortFunc(next, func(a, b File) int { return strings.Compare(a.Path, b.Path) })
 	return next
-}
-
-// A Problem is something amiss with a folder, as a sentence with code spans.
-type Problem struct {
-	Path   string // Dir, if it is about the folder as a whole
-	Text   string
-	Broken bool // it breaks a rule; otherwise it is advice
-}
-
-// Check returns what is amiss.
-func (f Folder) Check(maxFiles int, say lang.Language) []Problem {
-	var problems []Problem
-	if len(f) > maxFiles {
-		problems = append(problems, tooMany(len(f), maxFiles, say))
-	}
-	for _, file := range f {
-		add := func(broken bool, text string) { problems = append(problems, Problem{file.Path, text, broken}) }
-		if file.Size() > MaxChars {
-			problems = append(problems, tooLong(file, say))
-		}
-		switch {
-		case file.front.format > format:
-			add(true, say.F("It has format %d, and this harness knows format %d: upgrade harness.", file.front.format, format))
-		case file.frozen:
-			add(true, say.F("It is a link or not text, so it is not read."))
-		case file.front.invalid:
-			add(true, say.F("Its front matter is not valid YAML, so it applies to every change. A glob that starts with `*` needs quotes."))
-		case file.front.everywhere():
-			add(false, say.F("It names no `paths` or `keywords` in its front matter, so it applies to every change."))
-		}
-	}
-	return problems
-}
-
-func tooMany(n, maxFiles int, say lang.Language) Problem {
-	return Problem{Dir, say.F("The memory folder would hold %d files, and `memory.max_files` is %d. Merge two topics, or remove one.", n, maxFiles), true}
-}
-
-func tooLong(file File, say lang.Language) Problem {
-	return Problem{file.Path, say.F("%s has %d characters, and the limit is %d. Shorten it, or remove an entry.",
-		markdown.Code(file.Path), file.Size(), MaxChars), true}
-}
-
-// Breaches returns the ways in which merging a change, from base to head, would take
-// this folder past its cap or further past it. A folder that is over already blocks no other work.
-func (f Folder) Breaches(base, head Folder, maxFiles int, say lang.Language) []Problem {
-	var problems []Problem
-	merged := f
-	for _, old := range base {
-		if _, kept := head.File(old.Path); !kept {
-			merged = merged.without(old.Path)
-		}
-	}
-	for _, file := range head {
-		old, existed := base.File(file.Path)
-		if !existed {
-			merged = merged.with(file)
-		}
-		if file.Size() > max(MaxChars, old.Size()) {
-			problems = append(problems, tooLong(file, say))
-		}
-	}
-	if len(merged) > max(maxFiles, len(f)) {
-		problems = append(problems, tooMany(len(merged), maxFiles, say))
-	}
-	return problems
 }

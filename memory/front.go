@@ -1,6 +1,7 @@
 package memory
 
 import (
+	"fmt"
 	"regexp"
 	"slices"
 	"strconv"
@@ -12,6 +13,9 @@ import (
 // format is the version of the files that this package writes. A file that names none has the first.
 const format = 1
 
+// anyPath keeps a general file general when a merge gives it paths.
+const anyPath = "**"
+
 // frontMatter says which changes a file is for.
 type frontMatter struct {
 	text            string // as written, with its fences; empty if there is none
@@ -19,20 +23,22 @@ type frontMatter struct {
 	paths, keywords []string
 	format          int
 	invalid         bool // not a YAML mapping: it is kept as it is, and says nothing
-	foreign         bool // it holds keys or comments that are someone else's
+	foreign         bool // it holds more than this package reads, such as a comment, so it is never written again
 }
 
-var frontFences = regexp.MustCompile(`(?s)\A\s*---[ \t]*\n(.*?\n)??---[ \t]*(?:\n|\z)`)
+var (
+	frontFences = regexp.MustCompile(`(?s)\A\s*---[ \t]*\n(.*?\n)??---[ \t]*(?:\n|\z)`)
+	yamlComment = regexp.MustCompile(`(?m)^[ \t]*#.*$`)
+)
 
 func cutFrontMatter(content string) (frontMatter, string) {
 	m := frontFences.FindStringSubmatch(content)
 	if m == nil {
 		return frontMatter{}, content
 	}
-	front := frontMatter{text: m[0], foreign: strings.Contains(m[1], "#")}
-	mapping, ok := front.mapping()
-	front.invalid = !ok
-	for pair := range slices.Chunk(mapping.Content, 2) {
+	pairs, ok := mapping(m[1])
+	front := frontMatter{text: m[0], invalid: !ok}
+	for pair := range slices.Chunk(pairs, 2) {
 		switch value := pair[1]; strings.ToLower(pair[0].Value) {
 		case "title":
 			front.title = squeeze(value.Value)
@@ -42,25 +48,26 @@ func cutFrontMatter(content string) (frontMatter, string) {
 			front.keywords = list(value)
 		case "format":
 			front.format, _ = strconv.Atoi(value.Value) // anything else is no version of ours
-		default:
-			front.foreign = true
 		}
 	}
+	again := strings.ToLower(newFront(front.title, front.paths, front.keywords).text)
+	lost := func(word string) bool { return !strings.Contains(again, word) }
+	front.foreign = !ok || strings.Count(m[1], "#") > strings.Count(again, "#") ||
+		slices.ContainsFunc(notInName.Split(strings.ToLower(m[1]), -1), lost)
 	return front, content[len(m[0]):]
 }
 
-func (f frontMatter) mapping() (*yaml.Node, bool) {
-	empty := &yaml.Node{Kind: yaml.MappingNode}
-	m := frontFences.FindStringSubmatch(f.text)
-	if m == nil || strings.TrimSpace(m[1]) == "" {
-		return empty, true
+// mapping returns keys and their values in turn.
+func mapping(text string) ([]*yaml.Node, bool) {
+	if strings.TrimSpace(yamlComment.ReplaceAllString(text, "")) == "" {
+		return nil, true
 	}
 	var document yaml.Node
-	if len(m[1]) > 4*MaxChars || yaml.Unmarshal([]byte(m[1]), &document) != nil ||
+	if len(text) > 4*MaxChars || yaml.Unmarshal([]byte(text), &document) != nil ||
 		len(document.Content) != 1 || document.Content[0].Kind != yaml.MappingNode {
-		return empty, false
+		return nil, false
 	}
-	return document.Content[0], true
+	return document.Content[0].Content, true
 }
 
 // list reads a YAML list, or one text with commas.
@@ -75,33 +82,49 @@ func list(node *yaml.Node) []string {
 			items = []string{node.Value}
 		}
 	}
+	return trimmed(items)
+}
+
+func trimmed(items []string) []string {
 	for i := range items {
 		items[i] = strings.TrimSpace(items[i])
 	}
 	return slices.DeleteFunc(items, func(item string) bool { return item == "" })
 }
 
-// widened returns front matter that also has these paths and keywords. It leaves
-// alone what someone else has a hand in: an entry's own paths find it anyway.
-func (f frontMatter) widened(title string, paths, keywords []string) frontMatter {
-	if f.invalid || f.foreign {
-		return f
-	}
-	if f.title != "" {
-		title = f.title
-	}
-	flow := func(items ...[]string) string {
+func newFront(title string, paths, keywords []string) frontMatter {
+	flow := func(items []string) string {
 		var quoted []string
-		for _, item := range slices.Concat(items...) {
+		for _, item := range items {
 			if q := strconv.Quote(item); !slices.Contains(quoted, q) {
 				quoted = append(quoted, q)
 			}
 		}
 		return "[" + strings.Join(quoted, ", ") + "]"
 	}
-	next, _ := cutFrontMatter("---\ntitle: " + strconv.Quote(title) + "\npaths: " + flow(f.paths, paths) +
-		"\nkeywords: " + flow(f.keywords, keywords) + "\nformat: " + strconv.Itoa(format) + "\n---\n")
-	return next
+	text := fmt.Sprintf("---\ntitle: %q\npaths: %s\nkeywords: %s\nformat: %d\n---\n", title, flow(paths), flow(keywords), format)
+	return frontMatter{text: text, title: title, paths: paths, keywords: keywords, format: format}
+}
+
+// frontOf returns front matter that says what the entries do.
+func frontOf(title string, entries []Entry) frontMatter {
+	var paths, keywords []string
+	for _, e := range entries {
+		paths, keywords = append(paths, e.paths...), append(keywords, e.keywords...)
+	}
+	return newFront(title, paths, keywords)
+}
+
+// joined returns front matter that applies wherever either does, or false if that would lose someone's words.
+func (f frontMatter) joined(title string, other frontMatter) (frontMatter, bool) {
+	if f.everywhere() && other.everywhere() {
+		return f, true
+	}
+	paths := slices.Concat(f.paths, other.paths)
+	if f.everywhere() || other.everywhere() {
+		paths = append(paths, anyPath)
+	}
+	return newFront(title, paths, slices.Concat(f.keywords, other.keywords)), !f.foreign
 }
 
 // everywhere reports whether the front matter narrows nothing down.

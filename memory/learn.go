@@ -5,7 +5,6 @@ import (
 	_ "embed"
 	"errors"
 	"fmt"
-	"path"
 	"slices"
 	"strings"
 
@@ -23,8 +22,6 @@ var (
 	retroPrompt string
 	//go:embed prompts/admit.md
 	admitPrompt string
-	//go:embed prompts/room.md
-	roomPrompt string
 )
 
 const (
@@ -91,7 +88,7 @@ func Learn(ctx context.Context, s *agent.Session, r Retro) ([]Lesson, []Refusal,
 	var refused []Refusal
 	seen := map[string]bool{}
 	for _, d := range answer.Value.Lessons[:min(len(answer.Value.Lessons), 2*maxLessons)] {
-		if d = d.tidied(); seen[Key(d.Title)] || len(lessons) == maxLessons {
+		if d = d.tidied(r.Events); seen[Key(d.Title)] || len(lessons) == maxLessons {
 			continue
 		}
 		seen[Key(d.Title)] = true
@@ -136,7 +133,7 @@ func describe(events []Event) string {
 func (r Retro) complaints(ctx context.Context, answer drafts) (string, error) {
 	var b strings.Builder
 	for _, d := range answer.Lessons {
-		d = d.tidied()
+		d = d.tidied(r.Events)
 		flaw, err := d.flaw(ctx, r.Code, r.Events)
 		if err != nil {
 			return "", err
@@ -156,7 +153,7 @@ func (r Retro) objection(ctx context.Context, s *agent.Session, judges []*agent.
 	if flaw, err := d.flaw(ctx, r.Code, r.Events); flaw != "" || err != nil {
 		return flaw, err
 	}
-	if r.Folder.Has(markdown.Inline(d.Title)) {
+	if r.Folder.Has(d.Title) {
 		return "the memory has it already", nil
 	}
 	task := agent.Task[admission]{Name: "admit: " + d.Title, System: admitPrompt, Tools: r.tools(), Submit: "submit_admission"}
@@ -168,52 +165,4 @@ func (r Retro) objection(ctx context.Context, s *agent.Session, judges []*agent.
 		return "", err
 	}
 	return answer.Model.Family + ": " + markdown.Clip(mask.Text(squeeze(answer.Value.Reason)), maxProse), nil
-}
-
-// sendable returns the folder without what the operator withholds from models.
-func (f Folder) sendable(withheld config.Globs) Folder {
-	var kept Folder
-	for _, file := range f {
-		file.Entries = slices.DeleteFunc(slices.Clone(file.Entries), func(e Entry) bool { return slices.ContainsFunc(e.paths, withheld.Match) })
-		if !withheld.Match(file.Path) {
-			kept = append(kept, file)
-		}
-	}
-	return kept
-}
-
-// index lists the files with their entries' titles and, if there are any, their credits.
-func (f Folder) index(credits map[string]int) string {
-	var b strings.Builder
-	for _, file := range f {
-		fmt.Fprintf(&b, "%s (%d characters)\n", prompt.Path(path.Base(file.Path)), file.Size())
-		for _, e := range file.Entries {
-			fmt.Fprintf(&b, "- %s", mask.Text(e.Title))
-			if credits != nil {
-				fmt.Fprintf(&b, " (%d hits)", credits[Key(e.Title)])
-			}
-			b.WriteString("\n")
-		}
-	}
-	if b.Len() == 0 {
-		return "It is empty.\n"
-	}
-	return b.String()
-}
-
-// PlanRoom asks a model how to make room for a lesson. If none answers, the plan is empty, and code decides.
-func (f Folder) PlanRoom(ctx context.Context, s *agent.Session, l Lesson, terms Terms, withheld config.Globs) (Plan, error) {
-	models := s.Models("retro")
-	task := agent.Task[Plan]{Name: "room for: " + l.Title, System: roomPrompt, Submit: "submit_memory"}
-	credits := terms.Credits
-	if credits == nil {
-		credits = map[string]int{}
-	}
-	task.Prompt = fmt.Sprintf("At most %d files of %d characters.\n\n# The memory\n\n%s\n# The new lesson, for %s\n\n%s\n", terms.MaxFiles, MaxChars,
-		markdown.Clip(f.sendable(withheld).index(credits), task.Room(models)), prompt.Path(l.File), prompt.Quote(l.section()))
-	answer, err := agent.Run(ctx, s, models, task)
-	if errors.Is(err, agent.ErrNoAnswer) || errors.Is(err, agent.ErrBudget) {
-		return Plan{}, nil
-	}
-	return answer.Value, err
 }

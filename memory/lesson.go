@@ -42,63 +42,78 @@ type draft struct {
 	Keywords []string `json:"keywords,omitempty"`
 }
 
-// section is the lesson as an entry. Its last three lines are read back, so they are not translated.
+// section is the lesson as an entry. The list that ends it is read back, so it is not translated.
 func (l Lesson) section() string {
-	var paths []string
-	for _, p := range l.Paths {
-		paths = append(paths, markdown.Code(p))
+	row := func(name string, items ...string) string {
+		var spans []string
+		for _, item := range items {
+			spans = append(spans, markdown.Code(item))
+		}
+		if len(spans) == 0 {
+			return ""
+		}
+		return "- " + name + ": " + strings.Join(spans, ", ") + "\n"
 	}
-	return fmt.Sprintf("## %s\n\n%s\n\n**Why:** %s\n\n**How to apply:** %s\n\n- Paths: %s\n- Code: %s\n- Source: %s, %s\n",
+	return fmt.Sprintf("## %s\n\n%s\n\n**Why:** %s\n\n**How to apply:** %s\n\n%s- Source: %s, %s\n",
 		markdown.Inline(l.Title), markdown.Inline(l.Rule), markdown.Inline(l.Why), markdown.Inline(l.How),
-		strings.Join(paths, ", "), markdown.Code(l.Quote), l.Source, l.Evidence)
+		row("Paths", l.Paths...)+row("Keywords", l.Keywords...)+row("Code", l.Quote), l.Source, l.Evidence)
 }
 
-var notInName = regexp.MustCompile(`[^\p{L}\p{N}]+`)
+var (
+	notInName = regexp.MustCompile(`[^\p{L}\p{N}]+`)
+	// Windows cannot check the devices' names out, and agents take the last two for instructions.
+	reservedName = regexp.MustCompile(`^(?:con|prn|aux|nul|(?:com|lpt)\pN|agents|claude)$`)
+)
 
-// fileName makes a model's name for a topic safe to write.
-func fileName(name string) string {
-	stem := strings.TrimSuffix(strings.ToLower(path.Base(name)), ".md")
-	return cmp.Or(strings.Trim(notInName.ReplaceAllString(markdown.Clip(stem, 40), "-"), "-"), "lessons") + ".md"
+// topic makes a model's name for a file safe to write. It has no extension.
+func topic(name string) string {
+	name = strings.TrimSuffix(strings.ToLower(path.Base(name)), ".md")
+	name = strings.Trim(notInName.ReplaceAllString(markdown.Clip(name, 40), "-"), "-")
+	return cmp.Or(reservedName.ReplaceAllString(name, "${0}-lessons"), "lessons")
 }
 
-// tidied returns the draft within its limits.
-func (d draft) tidied() draft {
-	tidy := func(text string, limit int) string { return markdown.Clip(mask.Text(squeeze(text)), limit) }
-	d.File, d.Title, d.Evidence = tidy(path.Base(d.File), maxTitle), tidy(d.Title, maxTitle), strings.ToUpper(tidy(d.Evidence, 20))
+// tidied returns the draft within its limits, with its evidence spelled as its event is.
+func (d draft) tidied(events []Event) draft {
+	plain := func(text string) string { return squeeze(visible(markdown.Plain(squeeze(text)))) }
+	tidy := func(text string, limit int) string { return markdown.Clip(mask.Text(plain(text)), limit) }
+	d.File, d.Title = tidy(strings.TrimPrefix(d.File, Dir+"/"), maxTitle), tidy(d.Title, maxTitle)
 	d.Rule, d.Why, d.How = tidy(d.Rule, maxProse), tidy(d.Why, maxProse), tidy(d.How, maxProse)
-	d.Quote = strings.Trim(strings.TrimSuffix(markdown.Clip(squeeze(d.Quote), maxQuote), "…"), "` ")
+	d.Quote = strings.Trim(strings.TrimSuffix(markdown.Clip(plain(d.Quote), maxQuote), "…"), "` ")
+	if i := slices.IndexFunc(events, func(e Event) bool { return strings.EqualFold(e.ID, plain(d.Evidence)) }); i >= 0 {
+		d.Evidence = events[i].ID
+	}
 	d.Paths, d.Keywords = slices.Clone(d.Paths[:min(len(d.Paths), maxPaths)]), slices.Clone(d.Keywords[:min(len(d.Keywords), maxPaths)])
 	for i, p := range d.Paths {
 		d.Paths[i] = codetools.Clean(p)
 	}
 	for i, word := range d.Keywords {
-		d.Keywords[i] = tidy(word, 40)
+		d.Keywords[i] = tidy(strings.ReplaceAll(word, "`", ""), 40)
 	}
+	d.Keywords = trimmed(d.Keywords)
 	return d
 }
 
 // flaw says which of the two rules that code checks a tidied draft breaks, or "":
 // it has to be specific to this codebase, and to come from an event of this merge.
 func (d draft) flaw(ctx context.Context, code *repo.Snapshot, events []Event) (string, error) {
-	if d.Title == "" || d.Rule == "" || d.Why == "" || d.How == "" {
+	if Key(d.Title) == "" || d.Rule == "" || d.Why == "" || d.How == "" {
 		return "it lacks a title, a rule, a why or a how", nil
 	}
 	if !slices.ContainsFunc(events, func(e Event) bool { return e.ID == d.Evidence }) {
 		return "its evidence is not the ID of one of the events", nil
 	}
 	for _, p := range d.Paths {
-		exists := slices.ContainsFunc(code.Entries(), func(e repo.Entry) bool { return covers([]string{p}, []string{e.Path}) })
-		if !exists || Holds(p) || strings.Contains(p, "`") {
+		covered := func(e repo.Entry) bool { return covers([]string{p}, []string{e.Path}) }
+		if strings.Trim(p, "*/") == "" || len(p) > maxQuote || Holds(p) || strings.Contains(p, "`") || !slices.ContainsFunc(code.Entries(), covered) {
 			return "its path " + markdown.Code(markdown.Clip(p, maxQuote)) + " is not code of this repository", nil
 		}
 	}
-	if len(d.Quote) < minQuote || strings.Contains(d.Quote, mask.Mark) {
+	e := parseEntry("", Lesson{draft: d}.section()) // what is checked is the entry as it will be read back
+	if len(e.quote) < minQuote || strings.Contains(e.quote, mask.Mark) {
 		return "its quote is too short, or holds a secret", nil
 	}
-	// What is checked is the entry as it will be read back.
-	stale, err := parseEntry("", Lesson{draft: d}.section()).stale(ctx, code)
-	if stale || len(d.Paths) == 0 {
-		return "its quote is not in any file of its paths, as they are now", err
+	if found, _, err := e.findQuote(ctx, code); !found || err != nil {
+		return "its quote is not in any file that its paths name, as they are now", err
 	}
-	return "", err
+	return "", nil
 }

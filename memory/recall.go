@@ -2,15 +2,12 @@ package memory
 
 import (
 	"context"
-	"errors"
-	"io/fs"
 	"regexp"
 	"slices"
 	"strings"
 	"unicode/utf8"
 
 	"harness/internal/config"
-	"harness/internal/mask"
 	"harness/repo"
 )
 
@@ -41,19 +38,23 @@ func (f Folder) Recall(ctx context.Context, s *repo.Snapshot, q Query) ([]Entry,
 		rank int
 	}
 	var related []ranked
+	text := strings.ToLower(q.Text + "\n" + strings.Join(q.Paths, "\n"))
 	for _, file := range f {
-		rank := file.front.rank(q)
+		rank := file.front.rank(q.Paths, text)
 		for _, e := range file.sections() {
 			switch {
-			case q.Withheld.Match(e.File) || slices.ContainsFunc(e.paths, q.Withheld.Match):
+			case file.withholds(e, q.Withheld):
 			case covers(e.paths, q.Paths):
 				related = append(related, ranked{e, byOwnPaths})
+			case mentionsAny(text, e.keywords):
+				related = append(related, ranked{e, max(rank, byKeyword)})
 			case rank > general, rank == general && len(e.paths) == 0:
 				related = append(related, ranked{e, rank})
 			}
 		}
 	}
 	slices.SortStableFunc(related, func(a, b ranked) int { return b.rank - a.rank })
+	s = s.Without(q.Withheld.Match) // a quote may have come from a withheld file in a folder that is not
 	var found []Entry
 	left := recallBudget
 	for _, e := range related {
@@ -82,14 +83,23 @@ func (f File) sections() []Entry {
 	return append([]Entry{{File: f.Path, Title: f.Title, text: "## " + f.Title + "\n" + f.preamble}}, f.Entries...)
 }
 
-func (f frontMatter) rank(q Query) int {
-	text := strings.ToLower(q.Text + "\n" + strings.Join(q.Paths, "\n"))
+// withholds reports whether an entry is in or about a withheld file. One that names no path is about its file's.
+func (f File) withholds(e Entry, withheld config.Globs) bool {
+	paths := e.paths
+	if len(paths) == 0 {
+		paths = f.front.paths
+	}
+	return withheld.Match(f.Path) || slices.ContainsFunc(paths, withheld.Match)
+}
+
+func (f frontMatter) rank(paths []string, text string) int {
+	narrow := slices.DeleteFunc(slices.Clone(f.paths), func(p string) bool { return p == anyPath })
 	switch {
-	case covers(f.paths, q.Paths):
+	case covers(narrow, paths):
 		return byFilePaths
-	case slices.ContainsFunc(f.keywords, func(word string) bool { return mentions(text, strings.ToLower(word)) }):
+	case mentionsAny(text, f.keywords):
 		return byKeyword
-	case f.everywhere():
+	case f.everywhere() || len(narrow) < len(f.paths):
 		return general
 	}
 	return unrelated
@@ -98,6 +108,10 @@ func (f frontMatter) rank(q Query) int {
 // covers takes a pattern as a plain path too, since a file may be named [id].tsx.
 func covers(patterns, paths []string) bool {
 	return slices.ContainsFunc(paths, func(path string) bool { return slices.Contains(patterns, path) || config.Globs(patterns).Match(path) })
+}
+
+func mentionsAny(text string, keywords []string) bool {
+	return slices.ContainsFunc(keywords, func(word string) bool { return mentions(text, strings.ToLower(word)) })
 }
 
 // mentions finds a keyword at the start of a word: "refund" in "refunds", but not
@@ -128,27 +142,4 @@ func (f Folder) Stale(ctx context.Context, s *repo.Snapshot) ([]Entry, error) {
 		}
 	}
 	return gone, nil
-}
-
-// stale is never true of an entry that cites no code.
-func (e Entry) stale(ctx context.Context, s *repo.Snapshot) (bool, error) {
-	if e.quote == "" || len(e.paths) == 0 {
-		return false, nil
-	}
-	found, err := quoted(ctx, s, e.paths, e.quote)
-	return !found, err
-}
-
-// quoted reports whether one of the files holds the quote, white space aside.
-func quoted(ctx context.Context, s *repo.Snapshot, paths []string, quote string) (bool, error) {
-	for _, path := range paths {
-		text, err := s.Read(ctx, path)
-		if err != nil && !errors.Is(err, fs.ErrNotExist) && !errors.Is(err, repo.ErrNotText) {
-			return false, err
-		}
-		if err == nil && strings.Contains(squeeze(mask.Text(text)), quote) {
-			return true, nil
-		}
-	}
-	return false, nil
 }

@@ -1,0 +1,67 @@
+package memory
+
+import (
+	"context"
+	_ "embed"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"harness/agent"
+	"harness/internal/config"
+	"harness/internal/markdown"
+	"harness/internal/mask"
+	"harness/internal/prompt"
+)
+
+//go:embed prompts/room.md
+var roomPrompt string
+
+// sendable returns the folder without what the operator withholds from models.
+func (f Folder) sendable(withheld config.Globs) Folder {
+	var kept Folder
+	for _, file := range f {
+		file.Entries = slices.DeleteFunc(slices.Clone(file.Entries), func(e Entry) bool { return file.withholds(e, withheld) })
+		if !withheld.Match(file.Path) {
+			kept = append(kept, file)
+		}
+	}
+	return kept
+}
+
+// index lists the files with their entries' titles and, if there are any, their credits.
+func (f Folder) index(credits map[string]int) string {
+	var b strings.Builder
+	for _, file := range f {
+		fmt.Fprintf(&b, "%s (%d characters)\n", prompt.Path(file.name()), file.Size())
+		for _, e := range file.Entries {
+			fmt.Fprintf(&b, "- %s", mask.Text(e.Title))
+			if credits != nil {
+				fmt.Fprintf(&b, " (%d hits)", credits[Key(e.Title)])
+			}
+			b.WriteString("\n")
+		}
+	}
+	if b.Len() == 0 {
+		return "It is empty.\n"
+	}
+	return b.String()
+}
+
+// PlanRoom asks a model how to make room for a lesson. If none answers, the plan is empty, and code decides.
+func (f Folder) PlanRoom(ctx context.Context, s *agent.Session, l Lesson, terms Terms, withheld config.Globs) (Plan, error) {
+	models := s.Models("retro")
+	task := agent.Task[Plan]{Name: "room for: " + l.Title, System: roomPrompt, Submit: "submit_memory"}
+	credits := terms.Credits
+	if credits == nil {
+		credits = map[string]int{}
+	}
+	task.Prompt = fmt.Sprintf("At most %d files of %d characters.\n\n# The memory\n\n%s\n# The new lesson, for %s\n\n%s\n", terms.MaxFiles, MaxChars,
+		markdown.Clip(f.sendable(withheld).index(credits), task.Room(models)), prompt.Path(l.File), prompt.Quote(l.section()))
+	answer, err := agent.Run(ctx, s, models, task)
+	if errors.Is(err, agent.ErrNoAnswer) || errors.Is(err, agent.ErrBudget) {
+		return Plan{}, nil
+	}
+	return answer.Value, err
+}
