@@ -97,6 +97,8 @@ func TestWhatIsPreferred(t *testing.T) {
 			run + failed + numbered("--- FAIL: TestCase%d (0.01s)", 9000) + exit, failed},
 		"an error to a huge line": {
 			run + failed + strings.Repeat("数据 ", 50000) + "\n" + unknown + exit, failed + unknown},
+		"red text, in any language": {
+			run + noise(900) + "\x1b[1;31m测试未通过\x1b[0m\n" + noise(900) + exit, "测试未通过\n"},
 		"an error in a log without steps": {noise(9000) + failed + noise(9000), failed},
 	} {
 		t.Run(name, func(t *testing.T) { wantLines(t, cut(t, c.log, 2000), c.want) })

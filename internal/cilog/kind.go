@@ -45,7 +45,7 @@ func classify(text string) kind {
 	if text == "" {
 		return plain
 	}
-	if slices.ContainsFunc(routineStarts, func(start string) bool { return strings.HasPrefix(text, start) }) {
+	if startsWithAny(text, routineStarts) {
 		return routine
 	}
 	for _, r := range rules {
@@ -59,19 +59,14 @@ func classify(text string) kind {
 			return hint
 		}
 	}
-	if isDetail(text) {
+	if startsWithAny(text, detailStarts) {
 		return detail
 	}
 	return plain
 }
 
-func isDetail(text string) bool {
-	for _, start := range []string{"at ", "File \"", "from /", "+ ", "- ", "> ", "| "} {
-		if strings.HasPrefix(text, start) {
-			return true
-		}
-	}
-	return strings.Contains(text, ":in ") || strings.Contains(text, " at ") && strings.HasSuffix(text, ")") || strings.Contains(text, " +0x")
+func startsWithAny(text string, starts []string) bool {
+	return slices.ContainsFunc(starts, func(start string) bool { return strings.HasPrefix(text, start) })
 }
 
 // hasWord reports whether word first occurs on its own, not in a name or a path.

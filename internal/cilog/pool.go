@@ -60,12 +60,12 @@ func (p *pool) add(line Line, l looks) {
 		k = classify(line.Text)
 		s.clues.add(k, line.Text)
 		p.clues.add(k, line.Text)
+		if l.red && k != routine { // after the clues: a signature must not depend on color
+			k = max(k, red)
+		}
 	}
 	if s.failed = s.failed || failed || annotation; s.failed && p.culprit == nil {
 		p.culprit = s
-	}
-	if l.red && !closes && !s.echoing && k != routine {
-		k = max(k, red)
 	}
 	p.keep(line, k)
 	if closes {
@@ -79,7 +79,7 @@ func (p *pool) nextStep() {
 }
 
 func (p *pool) keep(line Line, k kind) {
-	line.Text = clip(line.Text, max(p.budget/4, 80))
+	line.Text = clip(line.Text, max(p.budget/3, 80))
 	p.at += width(line.Text, k)
 	if line.Text != "" {
 		p.step.start, p.step.end = cmp.Or(p.step.start, p.at), p.at

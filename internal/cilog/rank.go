@@ -14,26 +14,25 @@ const (
 	stepEndTier   = 0
 	failureTier   = 0
 	problemTier   = 2
-	redTier       = 2
 	stepStartTier = 4
 	hintTier      = 4
 	logEndTier    = 4
 	tiers         = 10 // also the tier of a line that is no center
 
-	nearby      = 300 // the distance of a center from itself, so that a weak one yields to a strong one's context
-	beforeError = 2   // what explains an error mostly follows it
+	nearby      = 450 // the distance of a center from itself, so that a weak one yields to a strong one's context
 	excusedCost = 8   // the factor for a step that did not fail, when another did
 )
 
 // width is the distance from one line to the next.
 func width(text string, k kind) int {
-	// One huge line does not part an error from its context; passing tests do.
+	// One huge line does not part an error from its context, nor does a
+	// stack trace; passing tests do.
 	w := min(len(text), 200) + 6
 	switch k {
 	case routine:
-		return 3 * w
+		return 6 * w
 	case detail:
-		return w / 2
+		return w / 4
 	}
 	return w
 }
@@ -52,7 +51,10 @@ func (p *pool) tier(text string, k kind) int {
 	if repeats == 0 {
 		p.step.counts[k]++
 	}
-	base := [...]int{hint: hintTier, red: redTier, verdict: problemTier, problem: problemTier, failure: failureTier}[k]
+	base := [...]int{hint: hintTier, red: problemTier, verdict: problemTier, problem: problemTier, failure: failureTier}[k]
+	if k == problem && p.step.counts[problem] == 1 && p.step.counts[failure] == 0 {
+		base-- // nothing better explains the step so far
+	}
 	crowd := bits.Len(uint(p.step.counts[k] / 8))
 	if k == failure {
 		crowd /= 2
@@ -87,8 +89,8 @@ func (p *pool) rank() {
 			e.cost = min(e.cost, distance(e.at, e.step.end)<<stepEndTier+nearby)
 		}
 	}
-	p.spread(slices.All(p.entries), 1)
-	p.spread(slices.Backward(p.entries), beforeError)
+	p.spread(slices.All(p.entries))
+	p.spread(slices.Backward(p.entries))
 	for i, e := range p.entries {
 		if p.culprit != nil && !p.suspect(e.step) {
 			p.entries[i].cost *= excusedCost
@@ -100,7 +102,7 @@ func (p *pool) rank() {
 func (p *pool) suspect(s *step) bool { return s.failed || s == p.step && !p.done }
 
 // spread lowers each cost to that of the centers already passed in the given order.
-func (p *pool) spread(order iter.Seq2[int, entry], slope int) {
+func (p *pool) spread(order iter.Seq2[int, entry]) {
 	var latest [tiers + 1]int
 	for t := range latest {
 		latest[t] = math.MinInt32
@@ -108,7 +110,7 @@ func (p *pool) spread(order iter.Seq2[int, entry], slope int) {
 	for i, e := range order {
 		latest[e.tier] = e.at
 		for t, at := range latest[:tiers] {
-			e.cost = min(e.cost, (distance(e.at, at)*slope+nearby)<<t)
+			e.cost = min(e.cost, (distance(e.at, at)+nearby)<<t)
 		}
 		p.entries[i].cost = e.cost
 	}

@@ -8,6 +8,9 @@ var routineStarts = []string{
 	"Setting up ", "Get:", "go: downloading ", "[INFO] Download", "Requirement already satisfied", "checking ", "[command]",
 }
 
+// detailStarts begin stack frames, quoted code and the lines of a diff.
+var detailStarts = []string{"at ", `File "`, "from /", "+ ", "- ", "> ", "| "}
+
 // rules are tried in order, so a narrow rule comes before the wide one that it excepts.
 var rules = []rule{
 	// Passing tests.
@@ -35,6 +38,9 @@ var rules = []rule{
 	when(failure, "Failure", `(?:^|\d\) |\[)Failures?(?::$|\]| in )|Failure/Error|: Failure$`),
 	when(failure, "Error:", `^(?:\d+\) )?Error:$`),
 	when(failure, "Error Trace:", ``),
+	when(failure, "[  ERROR   ]", ``),
+	when(failure, "***Failed", ``),
+	when(failure, "* What went wrong:", ``),
 	when(failure, "ERROR", `^ERROR(?:: \w+ \(| \S+\.py| in )|<<< ERROR`),
 	when(failure, "Failed", `^(?:# +)?Failed (?:tests?\b|\d+/\d+|examples:|\S+ \[\d)`),
 	when(failure, "failed", `^(?:failures:|Test Case .* failed)|\b(?:[Aa]ssertion|[Ee]xpectation).* failed|\sfailed (?:on|at) line `),
@@ -90,10 +96,17 @@ var rules = []rule{
 	when(problem, "out of memory", ``),
 	when(problem, " failed", `\b[1-9]\d* (?:tests? )?failed`),
 	when(problem, " failure", `\b[1-9]\d* failures?\b`),
+	when(problem, "ailed", `^Failed\b`),
+	when(hint, "@@ -", `^@@ -\d`), // a formatter's or a snapshot's diff
+
+	// Stack frames of Ruby, the JVM and Go.
+	when(detail, ":in ", ``),
+	when(detail, " at ", `\)$`),
+	when(detail, " +0x", ``),
 }
 
 var hintWords = []string{
 	"error", "errors", "fail", "failed", "failure", "failing", "fatal", "exception", "expected", "unexpected",
 	"timed out", "not found", "no such file", "cannot", "can't", "could not", "couldn't", "unable to", "denied", "refused",
-	"invalid", "missing", "undefined", "aborted", "crashed",
+	"invalid", "missing", "undefined", "aborted", "crashed", "timeout", "exceeded", "mismatch", "does not", "did not",
 }

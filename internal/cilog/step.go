@@ -33,10 +33,8 @@ var exits = []string{
 
 // closesStep reports whether a line gives a step's result, and whether that is a failure.
 func closesStep(text string) (closes, failed bool) {
-	for _, exit := range exits {
-		if strings.HasPrefix(text, exit) {
-			return true, true
-		}
+	if startsWithAny(text, exits) {
+		return true, true
 	}
 	if strings.Contains(text, "exited with ") {
 		if m := travisExit.FindStringSubmatch(text); m != nil {
