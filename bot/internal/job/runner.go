@@ -106,7 +106,7 @@ func (r *Runner) hold(ctx context.Context, t ticket) (ticket, error) {
 	stopped := make(chan struct{})
 	go func() {
 		defer close(stopped)
-		stop(r.heartbeat(runCtx, j, t))
+		r.heartbeat(runCtx, j, t, func() { stop(ErrFenced) })
 	}()
 	again, err := r.call(runCtx, j)
 	if err != nil && errors.Is(context.Cause(runCtx), ErrFenced) {
@@ -173,20 +173,24 @@ func (r *Runner) ending(failures int, again time.Time, err error, interrupted bo
 	return ending{result: "failed", again: time.Now().Add(Backoff(r.Timing.Retry, failures)), failures: failures}
 }
 
-// heartbeat renews the lease and passes signals on, until the run ends or the lease is lost.
-func (r *Runner) heartbeat(ctx context.Context, j *Job, last ticket) error {
+// heartbeat renews the lease and passes signals on, until the run ends or it calls lost.
+func (r *Runner) heartbeat(ctx context.Context, j *Job, last ticket, lost func()) {
+	// The clock ends a lease: a worker that wakes from a pause must not go on until the store answers.
+	expiry := time.AfterFunc(time.Until(last.Leased), lost)
+	defer expiry.Stop()
 	tick := time.NewTicker(min(listenEvery, r.Timing.Lease/4))
 	defer tick.Stop()
 	for {
 		select {
 		case <-ctx.Done():
-			return nil
+			return
 		case <-tick.C:
 		}
 		t, err := r.renew(ctx, j)
 		switch {
-		case errors.Is(err, ErrFenced), err != nil && time.Now().After(last.Leased):
-			return ErrFenced
+		case errors.Is(err, ErrFenced):
+			lost()
+			return
 		case err != nil:
 			continue // the lease still holds for a while
 		case t.Seq != last.Seq:
@@ -196,13 +200,12 @@ func (r *Runner) heartbeat(ctx context.Context, j *Job, last ticket) error {
 			}
 		}
 		last = t
+		expiry.Reset(time.Until(t.Leased))
 	}
 }
 
 // renew extends the lease once a quarter of it has gone, and returns the ticket.
 func (r *Runner) renew(ctx context.Context, j *Job) (ticket, error) {
-	ctx, cancel := context.WithTimeout(ctx, r.Timing.Lease) // or a store that hangs would keep the run alive
-	defer cancel()
 	return store.Update(ctx, r.Store, ticketKey(j.Key()), keepTicket, func(t *ticket) error {
 		switch {
 		case t.Token != j.token:

@@ -118,11 +118,11 @@ func TestAWorkerThatLostItsLeaseIsStoppedAndFenced(t *testing.T) {
 				old := b.runner(func(ctx context.Context, j *Job) error {
 					record, err := Claim[string](ctx, j, "state")
 					cut.Store(true)
-					time.Sleep(5 * timing.Lease)
-					cut.Store(false)
-					if err != nil || ctx.Err() == nil {
-						b.Errorf("the run was not stopped: %v", err)
+					if time.Sleep(timing.Lease + time.Millisecond); err != nil || ctx.Err() == nil {
+						b.Errorf("the run outlived its lease: %v", err)
 					}
+					time.Sleep(timing.Lease)
+					cut.Store(false)
 					*record.Value = "old"
 					_, claimErr := Claim[string](b.Context(), j, "state")
 					if saveErr := record.Save(b.Context()); !errors.Is(saveErr, ErrFenced) || !errors.Is(claimErr, ErrFenced) {

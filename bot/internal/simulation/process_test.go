@@ -111,7 +111,7 @@ func (p *process) suffer(c call, f fault) error {
 	return nil
 }
 
-// standStill heeds no context: a process that is paused cannot notice that it has lost a lease.
+// standStill heeds no context: a call that is under way cannot be taken back.
 func (p *process) standStill() { time.Sleep(time.Until(p.thaw())) }
 
 func (p *process) thaw() time.Time {
@@ -139,8 +139,11 @@ func (p *process) List(ctx context.Context, dir string) (items []store.Item, err
 }
 
 func (p *process) Put(ctx context.Context, item store.Item) error {
+	if err := ctx.Err(); err != nil {
+		return err
+	}
 	return p.do("store put "+item.Key, storeDelay, func() error {
-		err := p.real.Store.Put(ctx, item)
+		err := p.real.Store.Put(context.WithoutCancel(ctx), item) // once sent, it arrives
 		// After a pause two workers read one journal for a moment, and both may pay.
 		if thaw := p.thaw(); err == nil && (thaw.IsZero() || time.Since(thaw) > time.Minute) {
 			p.world.stored(item)
@@ -171,6 +174,9 @@ func (p *process) Receive(ctx context.Context, hide time.Duration) (queue.Delive
 }
 
 func (p *process) RoundTrip(req *http.Request) (res *http.Response, err error) {
+	if err := req.Context().Err(); err != nil {
+		return nil, err
+	}
 	service := strings.TrimSuffix(req.URL.Host, ".test")
 	name, slowest := service+" "+req.Method+" "+req.URL.Path, 200*time.Millisecond
 	if service == "models" {
