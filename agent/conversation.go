@@ -172,6 +172,9 @@ func (c *conversation) use(ctx context.Context, call ToolCall, position, limit i
 	case position >= maxCallsPerTurn:
 		return result{}, Mistake(fmt.Sprintf("Not run: at most %d calls a turn.", maxCallsPerTurn))
 	}
+	if c.tools[i].writes {
+		c.set.outdated = len(c.set.outputs)
+	}
 	if handle := c.set.showing(call); handle != "" {
 		return result{ToolResult: ToolResult{Text: "You made this same call before. Its result is above, and kept as " + handle + "."}}, nil
 	}

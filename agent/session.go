@@ -19,13 +19,15 @@ import (
 
 // Options configure a Session. Only Models is required.
 type Options struct {
-	Models  []*Model            // in order of preference
-	Roles   map[string][]string // model IDs; a role that is not named uses Models
-	Journal Journal
-	Budget  Budget
-	Secrets *mask.Masker  // masked in all that a model is sent
-	Retry   time.Duration // the first wait after a failed call
-	Observe func(Event)   // sees each new event, from any goroutine
+	Models []*Model            // in order of preference
+	Roles  map[string][]string // model IDs; a role that is not named uses Models
+	// Connectors returns the outside tools that a role may use.
+	Connectors func(role string) []Tool
+	Journal    Journal
+	Budget     Budget
+	Secrets    *mask.Masker  // masked in all that a model is sent
+	Retry      time.Duration // the first wait after a failed call
+	Observe    func(Event)   // sees each new event, from any goroutine
 }
 
 // A Budget caps spending, in US dollars.
@@ -70,6 +72,14 @@ func (s *Session) Models(role string) []*Model {
 		return named
 	}
 	return slices.Clone(s.opts.Models)
+}
+
+// Connectors returns the outside tools that the operator allows a role.
+func (s *Session) Connectors(role string) []Tool {
+	if s.opts.Connectors == nil {
+		return nil
+	}
+	return s.opts.Connectors(role)
 }
 
 func (s *Session) named(role string) []*Model {

@@ -20,8 +20,24 @@ const (
 // A Tool is a function that a model may call. It must give the same answer to
 // the same call, since a resumed run calls it again.
 type Tool struct {
-	spec ToolSpec
-	run  func(ctx context.Context, caller *conversation, arguments string, limit int) (string, error)
+	spec   ToolSpec
+	run    func(ctx context.Context, caller *conversation, arguments string, limit int) (string, error)
+	writes bool
+}
+
+// Writing marks a tool that changes what other tools show, so that no call is
+// answered by pointing at a result from before it.
+func (t Tool) Writing() Tool {
+	t.writes = true
+	return t
+}
+
+// NewRemoteTool returns a tool that another program runs, and checks the arguments of.
+// If it answers a resumed run differently, the calls after it are paid for again.
+func NewRemoteTool(spec ToolSpec, run func(ctx context.Context, arguments string) (string, error)) Tool {
+	return Tool{spec: spec, run: func(ctx context.Context, _ *conversation, arguments string, _ int) (string, error) {
+		return run(ctx, arguments)
+	}}
 }
 
 // A Mistake is a tool's error that the model can mend, and is told about. Any
@@ -43,7 +59,7 @@ func NewTool[A any](name, description string, run func(ctx context.Context, args
 
 func newTool[A any](name, description string, run func(context.Context, *conversation, A, int) (string, error)) Tool {
 	form := formOf[A](name, description)
-	return Tool{form.spec, func(ctx context.Context, caller *conversation, arguments string, limit int) (string, error) {
+	return Tool{spec: form.spec, run: func(ctx context.Context, caller *conversation, arguments string, limit int) (string, error) {
 		args, err := form.parse(arguments)
 		if err != nil {
 			return "", err

@@ -25,6 +25,7 @@ type workset struct {
 	opening    string
 	live       []round
 	outputs    []string // the overflow store: handle rN is outputs[N-1]
+	outdated   int      // how many of them are from before the latest write
 }
 
 // A round is a model's turn with its answers. It is kept or dropped whole, so
@@ -39,6 +40,7 @@ type round struct {
 type result struct {
 	ToolResult
 	call    ToolCall
+	number  int // of its output, from 1; zero if none was stored
 	handle  string
 	evicted bool
 }
@@ -80,7 +82,7 @@ func (w *workset) rounds() []round { return slices.Concat(w.folded, w.live) }
 func (w *workset) showing(call ToolCall) string {
 	for _, r := range w.rounds() {
 		for _, res := range r.results {
-			if res.handle != "" && !res.evicted && res.call.Name == call.Name && res.call.Arguments == call.Arguments {
+			if res.number > w.outdated && !res.evicted && res.call.Name == call.Name && res.call.Arguments == call.Arguments {
 				return res.handle
 			}
 		}
@@ -97,7 +99,8 @@ func (w *workset) resultLimit(calls int) int {
 // keep stores an output whole, and returns as much of it as may be shown.
 func (w *workset) keep(output string, limit int) (res result, cut bool) {
 	w.outputs = append(w.outputs, cmp.Or(strings.ToValidUTF8(output, "\uFFFD"), "(empty)"))
-	res.handle = "r" + strconv.Itoa(len(w.outputs))
+	res.number = len(w.outputs)
+	res.handle = "r" + strconv.Itoa(res.number)
 	res.Text, cut = page(w.outputs[len(w.outputs)-1], res.handle, 0, limit)
 	return res, cut
 }

@@ -11,9 +11,15 @@ import (
 
 	"harness/agent"
 	"harness/bot/internal/check"
+	"harness/bot/internal/ci"
 	"harness/bot/internal/job"
 	"harness/bot/internal/pull"
+	"harness/bot/internal/retro"
+	"harness/bot/internal/schedule"
+	"harness/bot/internal/ship"
 	"harness/bot/internal/sweep"
+	"harness/bot/internal/triage"
+	"harness/bot/internal/workspace"
 	"harness/internal/config"
 	"harness/internal/forge"
 	"harness/internal/mask"
@@ -29,6 +35,18 @@ type Repository interface {
 	pull.GitHub
 	check.GitHub
 	sweep.GitHub
+	retro.GitHub
+	ci.GitHub
+	ship.GitHub
+	schedule.GitHub
+}
+
+// A Tracker is what the workflows need of a repository's issues.
+type Tracker interface {
+	ci.Tracker
+	triage.Tracker
+	ship.Tracker
+	schedule.Tracker
 }
 
 // Metrics is told what the bot does.
@@ -38,14 +56,16 @@ type Metrics interface {
 	Agent(e agent.Event)
 }
 
-// Options are a bot's parts. All are required.
+// Options are a bot's parts.
 type Options struct {
 	Operator   config.Operator
 	Store      store.Store
 	Queue      queue.Sender
 	App        sweep.App
 	Repository func(forge.Repo) Repository
+	Tracker    func(forge.Repo) Tracker
 	Models     []*agent.Model
+	Connectors func(role string) []agent.Tool // optional
 	Secrets    *mask.Masker
 	Log        *slog.Logger
 	Metrics    Metrics
@@ -60,10 +80,19 @@ type Bot struct {
 // New wires the workflows together.
 func New(o Options) *Bot {
 	board, timing := job.Board{Store: o.Store, Queue: o.Queue}, o.Operator.Timing
-	pulls := &pull.Workflow{
-		Board: board, Operator: o.Operator, GitHub: func(r forge.Repo) pull.GitHub { return o.Repository(r) },
-		Agents: agent.Options{Models: o.Models, Roles: o.Operator.Roles, Secrets: o.Secrets, Retry: timing.ModelRetry(), Observe: o.Metrics.Agent},
-	}
+	env := &workspace.Env{Board: board, Operator: o.Operator, Agents: agent.Options{
+		Models: o.Models, Roles: o.Operator.Roles, Connectors: o.Connectors, Secrets: o.Secrets, Retry: timing.ModelRetry(), Observe: o.Metrics.Agent,
+	}}
+	pulls := &pull.Workflow{Env: env, GitHub: func(r forge.Repo) pull.GitHub { return o.Repository(r) }}
+	retros := &retro.Workflow{Env: env, GitHub: func(r forge.Repo) retro.GitHub { return o.Repository(r) }}
+	failures := &ci.Workflow{Env: env,
+		GitHub: func(r forge.Repo) ci.GitHub { return o.Repository(r) }, Tracker: func(r forge.Repo) ci.Tracker { return o.Tracker(r) }}
+	issues := &triage.Workflow{Env: env,
+		Source: func(r forge.Repo) workspace.Source { return o.Repository(r) }, Tracker: func(r forge.Repo) triage.Tracker { return o.Tracker(r) }}
+	features := &ship.Workflow{Env: env,
+		GitHub: func(r forge.Repo) ship.GitHub { return o.Repository(r) }, Tracker: func(r forge.Repo) ship.Tracker { return o.Tracker(r) }}
+	automations := &schedule.Workflow{Env: env,
+		GitHub: func(r forge.Repo) schedule.GitHub { return o.Repository(r) }, Tracker: func(r forge.Repo) schedule.Tracker { return o.Tracker(r) }}
 	checks := &check.Workflow{
 		Board: board, Observe: o.Metrics.Check, Recheck: timing.Sweep,
 		GitHub: func(r forge.Repo) check.GitHub { return o.Repository(r) },
@@ -74,6 +103,10 @@ func New(o Options) *Bot {
 		Observe: func(kind job.Kind, result string, took time.Duration) { o.Metrics.Job(string(kind), result, took) },
 		Workflows: map[job.Kind]job.Workflow{
 			job.Pull: pulls.Run, job.Check: checks.Run,
+			job.Retro: retros.Retro, job.Memory: retros.Memory,
+			job.CI: failures.Pull, job.CICommit: failures.Route, job.CIBranch: failures.Branch,
+			job.Triage: issues.Run, job.Index: issues.Index,
+			job.Ship: features.Run, job.Schedule: automations.Run,
 			job.App: sweeps.Run, job.Installation: sweeps.Run, job.Repository: sweeps.Run,
 		},
 	}}

@@ -110,7 +110,7 @@ func judges(s *agent.Session, author *agent.Model) []*agent.Model {
 }
 
 func (r Retro) tools() []agent.Tool {
-	return codetools.View{Head: r.Code, Base: r.Base, Withheld: r.Withheld}.Tools()
+	return (&codetools.View{Head: r.Code, Base: r.Base, Withheld: r.Withheld}).Tools()
 }
 
 func (r Retro) task(models []*agent.Model) agent.Task[drafts] {

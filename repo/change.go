@@ -86,6 +86,15 @@ func Compare(ctx context.Context, base, head *Snapshot, exclude func(path string
 	return change, nil
 }
 
+// ChangedPaths returns the paths that differ between two snapshots. It fetches nothing.
+func ChangedPaths(base, head *Snapshot) []string {
+	var paths []string
+	for _, f := range changedEntries(base, head) {
+		paths = append(paths, f.Path())
+	}
+	return paths
+}
+
 func changedEntries(base, head *Snapshot) []File {
 	var files []File
 	for _, entry := range head.entries {

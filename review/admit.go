@@ -4,8 +4,6 @@ import (
 	"context"
 	"fmt"
 	"slices"
-
-	"golang.org/x/sync/errgroup"
 )
 
 // A fate is what becomes of a candidate that the ledger already has.
@@ -92,12 +90,9 @@ func (l Ledger) entrants(candidates []candidate) []entrant {
 // admit verifies the candidates that could block, and enters all of them in the ledger.
 func (r *round) admit(ctx context.Context, candidates []candidate) error {
 	entrants := r.ledger.entrants(slices.Concat(candidates, r.reprieved()))
-	g, ctx := errgroup.WithContext(ctx)
-	g.SetLimit(parallel)
-	for i := range entrants {
-		g.Go(func() error { return r.weigh(ctx, &entrants[i].candidate, i+1) })
-	}
-	if err := g.Wait(); err != nil {
+	if err := concurrently(ctx, len(entrants), func(ctx context.Context, i int) error {
+		return r.weigh(ctx, &entrants[i].candidate, i+1)
+	}); err != nil {
 		return err
 	}
 	for _, e := range entrants {

@@ -15,6 +15,7 @@ import (
 	"harness/internal/codetools"
 	"harness/internal/markdown"
 	"harness/internal/mask"
+	"harness/internal/prompt"
 	"harness/internal/trusted"
 	"harness/repo"
 )
@@ -22,18 +23,7 @@ import (
 //go:embed prompts
 var prompts embed.FS
 
-// system joins prompt files into a system prompt.
-func system(names ...string) string {
-	var parts []string
-	for _, name := range names {
-		text, err := prompts.ReadFile("prompts/" + name + ".md")
-		if err != nil {
-			panic(err) // the files are embedded
-		}
-		parts = append(parts, string(text))
-	}
-	return strings.Join(parts, "\n")
-}
+func system(names ...string) string { return prompt.Files(prompts, names...) }
 
 // The most bytes of each part of a brief. A small window lowers them.
 const (
@@ -45,26 +35,33 @@ const (
 // background is what every agent of a round is told before its own task.
 type background struct {
 	guidelines string
+	memory     string
 	intent     string // title, description, issue and design: the author's words
 }
 
 var designDocument = regexp.MustCompile(`(?i)[\w./-]*design[\w./-]*\.md`)
 
 func (r *round) gather(ctx context.Context, guidelines []trusted.Guideline) (background, error) {
-	var rules, intent strings.Builder
+	var intent, memory strings.Builder
+	status, rules := &r.ledger.Status, trusted.Text(guidelines)
 	for _, g := range guidelines {
-		if g.Text == "" {
-			continue
+		if g.Text != "" {
+			status.Guidelines = append(status.Guidelines, g.Path)
 		}
-		r.ledger.Status.Guidelines = append(r.ledger.Status.Guidelines, g.Path)
-		fmt.Fprintf(&rules, "<guideline path=%q>\n%s\n</guideline>\n\n", g.Path, strings.TrimSpace(g.Text))
 	}
-	if rules.Len() > maxGuidelines {
+	if len(rules) > maxGuidelines {
 		r.notice(r.say.F("The guidelines hold more than %d bytes; the models saw only their start.", maxGuidelines))
+	}
+	for i, lesson := range r.Memory {
+		if i == 0 {
+			memory.WriteString("# The repository's memory\n\nThe team kept these from earlier merges: what went wrong here, and what only looks wrong.\n\n")
+		}
+		fmt.Fprintf(&memory, "## %s\n%s\n\n", lesson.Title, prompt.Quote(lesson.Advice))
+		status.Memory = append(status.Memory, lesson.Recalled)
 	}
 	section := func(title, text string) {
 		if text = strings.TrimSpace(text); text != "" {
-			fmt.Fprintf(&intent, "%s:\n%s\n\n", title, quoted(markdown.Clip(mask.Text(text), maxIntent/3)))
+			fmt.Fprintf(&intent, "%s:\n%s\n\n", title, prompt.Quote(markdown.Clip(mask.Text(text), maxIntent/3)))
 		}
 	}
 	section("Title", r.Title)
@@ -82,11 +79,8 @@ func (r *round) gather(ctx context.Context, guidelines []trusted.Guideline) (bac
 		section("The design, "+name, text)
 		break
 	}
-	return background{rules.String(), intent.String()}, nil
+	return background{rules, memory.String(), intent.String()}, nil
 }
-
-// quoted marks each line as someone else's words.
-func quoted(text string) string { return "> " + strings.ReplaceAll(text, "\n", "\n> ") }
 
 // brief opens a prompt with the background, in at most about half of room tokens.
 // It is the same for each agent with the same window, so vendors cache it.
@@ -96,16 +90,17 @@ func (r *round) brief(room int) string {
 		b.WriteString("# The project's guidelines\n\nEach governs its own folder. They may speak to agents that write code: take from them what the code has to be like.\n\n")
 		b.WriteString(markdown.Clip(r.background.guidelines, min(maxGuidelines, room/2)) + "\n")
 	}
+	if index := r.skills.Index(); index != "" {
+		b.WriteString("# Skills\n\n" + markdown.Clip(index, room/8) + "\n")
+	}
+	b.WriteString(markdown.Clip(r.background.memory, room/4))
 	b.WriteString(r.outline(r.background.intent, room))
 	return b.String()
 }
 
 func (r *round) outline(intent string, room int) string {
-	text := "# The change\n\n" + markdown.Clip(intent, min(maxIntent, room/3)) + "Files:\n" + r.fileList(min(maxFileList, room*3/4))
-	if r.Config.Language != "en" {
-		text += fmt.Sprintf("\nWrite all that people will read in this language: %s. Leave code and quotes as they are.\n", r.Config.Language)
-	}
-	return text
+	return "# The change\n\n" + markdown.Clip(intent, min(maxIntent, room/3)) + "Files:\n" + r.fileList(min(maxFileList, room*3/4)) +
+		prompt.Language(r.Config.Language)
 }
 
 // fileList names every changed file or, if that takes more than limit bytes, every folder.
@@ -121,15 +116,15 @@ func listChange(change repo.Change) (byFile, byFolder string) {
 	folders := map[string]int{}
 	for _, f := range change.Files {
 		added, removed := f.Count()
-		fmt.Fprintf(&files, "- %s (%s, +%d -%d)\n", shownPath(f.Path()), f.Status(), added, removed)
+		fmt.Fprintf(&files, "- %s (%s, +%d -%d)\n", prompt.Path(f.Path()), f.Status(), added, removed)
 		folders[path.Dir(f.Path())]++
 	}
 	for _, s := range change.Skipped {
-		fmt.Fprintf(&files, "- %s (changed, not shown: %s)\n", shownPath(s.Path), s.Reason)
+		fmt.Fprintf(&files, "- %s (changed, not shown: %s)\n", prompt.Path(s.Path), s.Reason)
 	}
 	fmt.Fprintf(&b, "%d files, too many to name here; read_patch lists them. By folder:\n", len(change.Files))
 	for _, dir := range slices.Sorted(maps.Keys(folders)) {
-		fmt.Fprintf(&b, "- %s/ (%d)\n", shownPath(dir), folders[dir])
+		fmt.Fprintf(&b, "- %s/ (%d)\n", prompt.Path(dir), folders[dir])
 	}
 	return files.String(), b.String()
 }
@@ -138,9 +133,9 @@ type patchArgs struct {
 	Path string `json:"path,omitempty"`
 }
 
-// tools are the same for every reviewing agent. None of them writes.
-func (r *round) tools() []agent.Tool {
-	code := codetools.View{Head: r.Head, Base: r.Base, Withheld: r.Withheld}.Tools()
+// tools are those of a reviewing agent. None of them writes.
+func (r *round) tools(role string) []agent.Tool {
+	code := (&codetools.View{Head: r.Head, Base: r.Base, Withheld: r.Withheld}).Tools()
 	readPatch := agent.NewTool("read_patch", "Shows the patch of any file of the change; with no path, lists the changed files. "+
 		"A long result is cut, with a handle to page on.", func(_ context.Context, args patchArgs, _ int) (string, error) {
 		if args.Path == "" {
@@ -151,15 +146,15 @@ func (r *round) tools() []agent.Tool {
 		}
 		return "", agent.Mistake("The change has no patch for that path. Use read_file.")
 	})
-	return append(slices.Clip(code), readPatch, r.session.Delegate(code...))
+	return slices.Concat(code, []agent.Tool{readPatch, r.session.Delegate(code...)}, r.skills.Tools(), r.session.Connectors(role))
 }
 
 // describe writes a finding for another model, with the code around it as it is now, in at most room tokens.
 func (r *round) describe(ctx context.Context, f Finding, room int) (string, error) {
 	const around = 15
 	var b strings.Builder
-	fmt.Fprintf(&b, "%s, %s, at %s:%d\n%s\n\nThe quoted code:\n%s\n", f.Severity, f.Category, shownPath(f.Path), f.Line,
-		quoted(f.Title+"\nScenario: "+f.Scenario+"\nFix: "+f.Fix), quoted(f.Quote))
+	fmt.Fprintf(&b, "%s, %s, at %s:%d\n%s\n\nThe quoted code:\n%s\n", f.Severity, f.Category, prompt.Path(f.Path), f.Line,
+		prompt.Quote(f.Title+"\nScenario: "+f.Scenario+"\nFix: "+f.Fix), prompt.Quote(f.Quote))
 	removed := f.Removed && !f.Edited // once edited, the lines may be back
 	lines, err := r.linesOf(ctx, f.Path, removed)
 	switch {

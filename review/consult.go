@@ -8,6 +8,7 @@ import (
 	"harness/agent"
 	"harness/internal/markdown"
 	"harness/internal/mask"
+	"harness/internal/prompt"
 )
 
 // maxAnswer is the most bytes kept of an answer to a question.
@@ -37,11 +38,11 @@ func Answer(ctx context.Context, s *agent.Session, in Input, ledger Ledger, abou
 		return "", err
 	}
 	models := s.Models("research")
-	task := agent.Task[agent.Document]{Name: "ask", System: system("ask", "data"), Tools: r.tools(), Submit: "submit_document"}
+	task := agent.Task[agent.Document]{Name: "ask", System: system("ask", "data"), Tools: r.tools("research"), Submit: "submit_document"}
 	var findings strings.Builder
 	for _, f := range ledger.Findings {
 		if !r.Withheld.Match(f.Path) {
-			fmt.Fprintln(&findings, quoted(fmt.Sprintf("%s (%s, %s) %s:%d: %s. %s", f.ID, f.Severity, f.State, f.Path, f.Line, f.Title, f.Scenario)))
+			fmt.Fprintln(&findings, prompt.Quote(fmt.Sprintf("%s (%s, %s) %s:%d: %s. %s", f.ID, f.Severity, f.State, f.Path, f.Line, f.Title, f.Scenario)))
 		}
 	}
 	task.Prompt = r.brief(task.Room(models)) + "\n# The review's findings\n\n" + markdown.Clip(findings.String(), task.Room(models)/4)
@@ -57,7 +58,7 @@ func Answer(ctx context.Context, s *agent.Session, in Input, ledger Ledger, abou
 		patches = append(patches, r.files[f.Path()])
 	}
 	task.Prompt += "\n# The patches\n\n" + patchesWithin(patches, min(task.Room(models)/2, maxGroupTokens/2)) +
-		"\n# The question\n\n" + quoted(question) + "\n"
+		"\n# The question\n\n" + prompt.Quote(question) + "\n"
 	answer, ok, err := ask(ctx, r, models, task)
 	if !ok {
 		return "", r.whyNoAnswer(err)

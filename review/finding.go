@@ -72,6 +72,7 @@ type Finding struct {
 
 	Rule     string    `json:"rule,omitempty"`      // set if code found it, not a model
 	RaisedBy []string  `json:"raised_by,omitempty"` // families
+	Guided   bool      `json:"guided,omitempty"`    // a reader with the predictions found it
 	Blind    bool      `json:"blind,omitempty"`     // a reader with no predictions found it
 	Exempt   Exemption `json:"exempt,omitempty"`
 	Opinion  *Opinion  `json:"opinion,omitempty"`

@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"harness/internal/markdown"
+	"harness/internal/prompt"
 )
 
 const (
@@ -42,7 +43,7 @@ func (t *trail) watch(paths []string) {
 func neighbours(lines []string, s span) (above, below []string) {
 	collect := func(from, step int) (found []string) {
 		for i := from; i >= 0 && i < len(lines) && len(found) < trailLines; i += step {
-			if line := squeeze(lines[i]); line != "" {
+			if line := prompt.Squeeze(lines[i]); line != "" {
 				found = append(found, markdown.Clip(line, 120))
 			}
 		}
@@ -180,7 +181,7 @@ func (r *round) movedTo(f Finding) (*patch, span) {
 	_, remains := r.Head.Entry(f.Path)
 	f.Trail.Unique = false
 	longest := slices.MaxFunc(strings.Split(f.Quote, "\n"), func(a, b string) int { return len(a) - len(b) })
-	for _, path := range r.holders[squeeze(longest)] {
+	for _, path := range r.holders[prompt.Squeeze(longest)] {
 		p := r.files[path]
 		s, ok := f.Trail.pick(p.after, occurrences(p.after, f.Quote), f.Line)
 		isNew := func(l patchLine) bool { return l.fresh && l.Old == 0 && s.distance(l.New) == 0 }
@@ -195,7 +196,7 @@ func holders(patches []*patch) map[string][]string {
 	paths := map[string][]string{}
 	for _, p := range patches {
 		for _, line := range p.after {
-			line = squeeze(line)
+			line = prompt.Squeeze(line)
 			if held := paths[line]; len(held) == 0 || held[len(held)-1] != p.Path() {
 				paths[line] = append(held, p.Path())
 			}

@@ -13,6 +13,7 @@ import (
 	"harness/internal/codetools"
 	"harness/internal/markdown"
 	"harness/internal/mask"
+	"harness/internal/prompt"
 	"harness/repo"
 )
 
@@ -30,8 +31,6 @@ type candidate struct {
 	cause Place // the edit that broke the quoted code, if the reader named one
 }
 
-func tidy(text string, limit int) string { return markdown.Clip(mask.Text(squeeze(text)), limit) }
-
 // complaints tells a reader which of its blockers would not count.
 func (r *round) complaints(ctx context.Context, answer claims) (string, error) {
 	var b strings.Builder
@@ -44,7 +43,7 @@ func (r *round) complaints(ctx context.Context, answer claims) (string, error) {
 			return "", err
 		}
 		if flaw := flawOf(found.Finding); flaw != "" {
-			fmt.Fprintf(&b, "- %q: %s.\n", tidy(c.Title, 80), flaw)
+			fmt.Fprintf(&b, "- %q: %s.\n", prompt.Tidy(c.Title, 80), flaw)
 		}
 	}
 	if b.Len() == 0 {
@@ -58,7 +57,7 @@ func (r *round) complaints(ctx context.Context, answer claims) (string, error) {
 func flawOf(f Finding) string {
 	switch {
 	case f.Line == 0:
-		return "its quote is not in " + shownPath(f.Path) + "; copy neighbouring lines exactly"
+		return "its quote is not in " + prompt.Path(f.Path) + "; copy neighbouring lines exactly"
 	case f.Scenario == "":
 		return "it has no failing scenario"
 	case f.Fix == "":
@@ -97,7 +96,7 @@ func (r *round) ground(ctx context.Context, c claim) (candidate, error) {
 	}
 	found := candidate{Finding: Finding{
 		State: Open, Severity: c.Severity, Category: c.Category, Place: place,
-		Title: tidy(c.Title, maxTitle), Scenario: tidy(c.Scenario, maxProse), Fix: tidy(c.Fix, maxProse),
+		Title: prompt.Tidy(c.Title, maxTitle), Scenario: prompt.Tidy(c.Scenario, maxProse), Fix: prompt.Tidy(c.Fix, maxProse),
 		Replacement: markdown.Clip(mask.Text(c.Replacement), maxQuote),
 	}}
 	if place.Line > 0 {
@@ -122,7 +121,7 @@ func (r *round) locateCause(ctx context.Context, c claim) (Place, error) {
 		first, _, _ := strings.Cut(strings.TrimSpace(c.CauseQuote), "\n")
 		i := slices.IndexFunc(p.lines, func(l patchLine) bool { return l.fresh && strings.Contains(l.Text, strings.TrimSpace(first)) })
 		if i >= 0 {
-			near = p.lines[i].number()
+			near = p.lines[i].Number()
 		}
 	}
 	place, _, err := r.locate(ctx, path, c.CauseQuote, near)

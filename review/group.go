@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"harness/agent"
+	"harness/internal/prompt"
 	"harness/repo"
 )
 
@@ -79,7 +80,7 @@ func split(patches []*patch, room int, starFresh bool) []group {
 
 func (p *patch) parts(room int, starFresh bool) []part {
 	const partNote = 10 // tokens
-	room -= agent.Tokens(p.heading()) + partNote
+	room -= agent.Tokens(prompt.Heading(p.File)) + partNote
 	pieces := [][]string{nil}
 	used := 0
 	for _, row := range p.rows(starFresh) {
@@ -92,7 +93,7 @@ func (p *patch) parts(room int, starFresh bool) []part {
 	}
 	var parts []part
 	for i, rows := range pieces {
-		heading := p.heading()
+		heading := prompt.Heading(p.File)
 		if len(pieces) > 1 {
 			heading += fmt.Sprintf(", part %d of %d", i+1, len(pieces))
 		}

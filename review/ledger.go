@@ -41,6 +41,7 @@ type Status struct {
 	Unread     []string       `json:"unread,omitempty"`
 	LeftOut    []repo.Skipped `json:"left_out,omitempty"`
 	Guidelines []string       `json:"guidelines,omitempty"`
+	Memory     []Recalled     `json:"memory,omitempty"`
 	Notices    []string       `json:"notices,omitempty"`
 	Summary    string         `json:"summary,omitempty"` // a reader's account of the change
 	Spent      agent.Spent    `json:"spent"`
@@ -51,6 +52,7 @@ type Status struct {
 const (
 	Ignored  repo.Reason = "ignored"
 	Withheld repo.Reason = "withheld"
+	Own      repo.Reason = "own"
 )
 
 // A Verdict is the gate's answer.

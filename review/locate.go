@@ -4,6 +4,8 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+
+	"harness/internal/prompt"
 )
 
 // A span is lines of a file, from 1, first to last.
@@ -25,7 +27,7 @@ func occurrences(lines []string, quote string) []span {
 	var text strings.Builder
 	var starts, numbers []int // of each line that is not blank
 	for i, line := range lines {
-		if line = squeeze(line); line != "" {
+		if line = prompt.Squeeze(line); line != "" {
 			starts, numbers = append(starts, text.Len()), append(numbers, i+1)
 			text.WriteString(line + " ")
 		}
@@ -36,7 +38,7 @@ func occurrences(lines []string, quote string) []span {
 		return after - 1
 	}
 	for _, form := range []string{quote, numberedRow.ReplaceAllString(quote, ""), signedRow.ReplaceAllString(quote, "")} {
-		needle := squeeze(form)
+		needle := prompt.Squeeze(form)
 		var found []span
 		for from := 0; needle != "" && len(found) < maxOccurrences; {
 			i := strings.Index(text.String()[from:], needle)
@@ -52,9 +54,6 @@ func occurrences(lines []string, quote string) []span {
 	}
 	return nil
 }
-
-// squeeze makes each run of white space one space.
-func squeeze(text string) string { return strings.Join(strings.Fields(text), " ") }
 
 // nearest returns the span that is closest to a line.
 func nearest(spans []span, line int) (span, bool) {

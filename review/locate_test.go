@@ -4,6 +4,8 @@ import (
 	"fmt"
 	"strings"
 	"testing"
+
+	"harness/internal/prompt"
 )
 
 func TestOccurrences(t *testing.T) {
@@ -30,7 +32,7 @@ func FuzzOccurrences(f *testing.F) {
 	f.Fuzz(func(t *testing.T, text, quote string) {
 		lines, previous := strings.Split(text, "\n"), 0
 		found := occurrences(lines, quote)
-		literal := squeeze(quote) != "" && strings.Contains(squeeze(text), squeeze(quote))
+		literal := prompt.Squeeze(quote) != "" && strings.Contains(prompt.Squeeze(text), prompt.Squeeze(quote))
 		if literal && len(found) == 0 {
 			t.Fatal("a true quote was not found")
 		}
@@ -39,7 +41,7 @@ func FuzzOccurrences(f *testing.F) {
 				t.Fatalf("spans out of order or range: %v", found)
 			}
 			if literal {
-				holds(t, squeeze(strings.Join(lines[s.first-1:s.last], "\n")), squeeze(quote))
+				holds(t, prompt.Squeeze(strings.Join(lines[s.first-1:s.last], "\n")), prompt.Squeeze(quote))
 			}
 			previous = s.first
 		}

@@ -2,11 +2,12 @@ package review
 
 import (
 	"cmp"
+	"regexp"
 	"slices"
+	"strings"
 )
 
 // merge joins what several readers found into one list, the gravest first.
-// Two findings are one by their code and place, never by their wording.
 func merge(readings []reading) []candidate {
 	var merged []candidate
 	byPath := map[string][]int{}
@@ -37,7 +38,36 @@ func duplicates(a, b Finding) bool {
 		return a.sameLines(b.Place) && a.Category == b.Category
 	}
 	bothGraveOrNeither := a.Severity.Grave() == b.Severity.Grave()
-	return a.overlaps(b.Place) && a.Category == b.Category || a.sameLines(b.Place) && bothGraveOrNeither
+	return a.overlaps(b.Place) && a.Category == b.Category || a.sameLines(b.Place) && bothGraveOrNeither || retold(a, b)
+}
+
+// retold reports whether two families tell of one defect, though they quote
+// neighbouring lines: they are close, and a good part of their words is the same.
+func retold(a, b Finding) bool {
+	const near, alike = 10, 0.3
+	if a.Removed != b.Removed || (span{a.Line, a.EndLine}).distance(b.Line) > near && (span{b.Line, b.EndLine}).distance(a.Line) > near {
+		return false
+	}
+	first, second := wordsOf(a), wordsOf(b)
+	shared := 0
+	for word := range first {
+		if second[word] {
+			shared++
+		}
+	}
+	// The same words on other lines are a sibling case, which needs a fix of its own.
+	const leastShared = 6
+	return a.Scenario != b.Scenario && shared >= leastShared && float64(shared) >= alike*float64(len(first)+len(second)-shared)
+}
+
+var longWord = regexp.MustCompile(`\p{Han}{2}|\w{4,}`)
+
+func wordsOf(f Finding) map[string]bool {
+	words := map[string]bool{}
+	for _, word := range longWord.FindAllString(strings.ToLower(f.Title+" "+f.Scenario+" "+f.Fix), -1) {
+		words[word] = true
+	}
+	return words
 }
 
 // join merges duplicates. Two families that each call it a blocker have confirmed
@@ -56,6 +86,6 @@ func join(a, b candidate) candidate {
 			joined.Severity = a.Severity // saying it twice does not outvote the other family
 		}
 	}
-	joined.Blind, joined.cause = a.Blind || b.Blind, cmp.Or(joined.cause, a.cause, b.cause)
+	joined.Guided, joined.Blind, joined.cause = a.Guided || b.Guided, a.Blind || b.Blind, cmp.Or(joined.cause, a.cause, b.cause)
 	return joined
 }

@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"harness/internal/markdown"
+	"harness/internal/skills"
 	"harness/internal/trusted"
 	"harness/repo"
 )
@@ -32,8 +33,12 @@ func (r *round) pin(ctx context.Context) error {
 	}
 	r.digest, r.aliases = r.digestOf(paths), aliases(r.change.Files)
 	r.byFile, r.byFolder = listChange(r.change)
-	guidelines, err := trusted.Guidelines(ctx, r.Trusted.Without(r.Withheld.Match), paths)
+	visible := r.Trusted.Without(r.Withheld.Match)
+	guidelines, err := trusted.Guidelines(ctx, visible, paths)
 	if err != nil {
+		return err
+	}
+	if r.skills, err = skills.Find(ctx, visible); err != nil {
 		return err
 	}
 	r.callOut(guidelines)
@@ -43,6 +48,8 @@ func (r *round) pin(ctx context.Context) error {
 
 func (r *round) excludedByConfig(path string) repo.Reason {
 	switch {
+	case r.Own != nil && r.Own(path):
+		return Own
 	case r.Withheld.Match(path):
 		return Withheld
 	case r.Config.Review.Ignore.Match(path):

@@ -9,12 +9,15 @@ import (
 
 	"harness/agent"
 	"harness/internal/config"
+	"harness/internal/markdown"
+	"harness/internal/prompt"
 )
 
 // A Prediction says where a change will be wrong, before anyone has read it.
 type Prediction struct {
 	forecast
-	Hit bool `json:"hit"`
+	Hit       bool `json:"hit"`
+	GuidedHit bool `json:"guided_hit"`
 	// BlindHit means that a reader who was not told of it found it too. That is the honest figure.
 	BlindHit bool `json:"blind_hit"`
 }
@@ -52,7 +55,12 @@ func (r *round) predict(ctx context.Context) error {
 			return "", nil
 		},
 	}
-	task.Prompt = r.outline(fencedCode.ReplaceAllString(r.background.intent, "> [code left out]"), task.Room(models))
+	room := task.Room(models)
+	withoutCode := func(text string) string { return fencedCode.ReplaceAllString(text, "> [code left out]") }
+	task.Prompt = markdown.Clip(withoutCode(r.background.memory), room/2) + r.outline(withoutCode(r.background.intent), room)
+	if len(r.Missed) > 0 {
+		task.Prompt += "\nIn this repository, predictions keep missing findings of these categories: " + strings.Join(r.Missed, ", ") + ".\n"
+	}
 	answer, ok, err := ask(ctx, r, models, task)
 	if !ok {
 		return err
@@ -60,11 +68,25 @@ func (r *round) predict(ctx context.Context) error {
 	r.ledger.Predictions = nil
 	for _, f := range answer.Value.Predictions[:min(len(answer.Value.Predictions), maxPredictions)] {
 		const maxPaths = 20
-		f.Area, f.Why = tidy(f.Area, maxTitle), tidy(f.Why, maxTitle*2)
-		f.Paths, f.Memory = f.Paths[:min(len(f.Paths), maxPaths)], f.Memory[:min(len(f.Memory), maxPaths)]
+		f.Area, f.Why = prompt.Tidy(f.Area, maxTitle), prompt.Tidy(f.Why, maxTitle*2)
+		f.Paths, f.Memory = f.Paths[:min(len(f.Paths), maxPaths)], r.cited(f.Memory)
 		r.ledger.Predictions = append(r.ledger.Predictions, Prediction{forecast: f})
 	}
 	return nil
+}
+
+// cited returns the titles of those entries of the memory that a prediction names.
+func (r *round) cited(names []string) []string {
+	plain := strings.NewReplacer("\\", "", "`", "")
+	titles := []string{}
+	for _, lesson := range r.Memory {
+		if slices.ContainsFunc(names, func(name string) bool {
+			return strings.EqualFold(plain.Replace(prompt.Squeeze(name)), plain.Replace(lesson.Title))
+		}) {
+			titles = append(titles, lesson.Title)
+		}
+	}
+	return titles
 }
 
 // guidance is what the guided reader is told, and the blind one is not.
@@ -76,7 +98,7 @@ func (r *round) guidance() string {
 	b.WriteString("# Predictions\n\nThese were made without seeing the code, and most will be wrong. " +
 		"Check each that concerns your patches, then read for everything else.\n\n")
 	for _, p := range r.ledger.Predictions {
-		fmt.Fprintln(&b, quoted(fmt.Sprintf("%s (%s; %s): %s", p.Area, p.Category, strings.Join(p.Paths, ", "), p.Why)))
+		fmt.Fprintln(&b, prompt.Quote(fmt.Sprintf("%s (%s; %s): %s", p.Area, p.Category, strings.Join(p.Paths, ", "), p.Why)))
 	}
 	return b.String() + "\n"
 }
@@ -96,6 +118,7 @@ func calibrate(predictions []Prediction, findings []Finding) []Prediction {
 	var marked []Prediction
 	for _, p := range predictions {
 		p.Hit = slices.ContainsFunc(findings, func(f Finding) bool { return counts(f) && p.foresaw(f) })
+		p.GuidedHit = slices.ContainsFunc(findings, func(f Finding) bool { return counts(f) && p.foresaw(f) && f.Guided })
 		p.BlindHit = slices.ContainsFunc(findings, func(f Finding) bool { return counts(f) && p.foresaw(f) && f.Blind })
 		marked = append(marked, p)
 	}

@@ -7,10 +7,9 @@ import (
 	"slices"
 	"strings"
 
-	"golang.org/x/sync/errgroup"
-
 	"harness/agent"
 	"harness/internal/markdown"
+	"harness/internal/prompt"
 )
 
 // A claim is a finding as a model submits it.
@@ -47,7 +46,7 @@ func (r *round) read(ctx context.Context) ([]reading, error) {
 		return nil, nil
 	}
 	models := r.session.Models("read")
-	task := agent.Task[claims]{System: system("read", "severity", "data"), Tools: r.tools(), Submit: "submit_findings", Check: r.complaints}
+	task := agent.Task[claims]{System: system("read", "severity", "data"), Tools: r.tools("read"), Submit: "submit_findings", Check: r.complaints}
 	task.Prompt = r.brief(task.Room(models)) + "\n"
 	withGuidance := task
 	withGuidance.Prompt += r.guidance() + markdown.Clip(r.known(r.pending), maxKnown)
@@ -67,17 +66,12 @@ func (r *round) read(ctx context.Context) ([]reading, error) {
 	r.progress("Reading (files: %d, groups: %d)", len(r.pending), len(groups))
 
 	results := make([][]reading, len(groups))
-	g, ctx := errgroup.WithContext(ctx)
-	g.SetLimit(parallel)
-	for i, files := range groups {
-		g.Go(func() (err error) {
-			task := task
-			task.Name = fmt.Sprintf("read %d/%d", i+1, len(groups))
-			results[i], err = r.readGroup(ctx, task, files, byFamily(models, r.readBy(files[0].file)))
-			return err
-		})
-	}
-	err := g.Wait()
+	err := concurrently(ctx, len(groups), func(ctx context.Context, i int) (err error) {
+		task := task
+		task.Name = fmt.Sprintf("read %d/%d", i+1, len(groups))
+		results[i], err = r.readGroup(ctx, task, groups[i], byFamily(models, r.readBy(groups[i][0].file)))
+		return err
+	})
 	return slices.Concat(results...), err
 }
 
@@ -101,21 +95,19 @@ func byFamily(models []*agent.Model, except []string) [][]*agent.Model {
 func (r *round) readGroup(ctx context.Context, task agent.Task[claims], files group, families [][]*agent.Model) ([]reading, error) {
 	seats := make([]*reading, min(len(families), r.Config.Review.Readers-len(r.readBy(files[0].file))))
 	for len(families) > 0 && slices.Contains(seats, nil) {
-		g, ctx := errgroup.WithContext(ctx)
+		var empty []int
 		for seat := range seats {
-			if seats[seat] != nil || len(families) == 0 {
-				continue
+			if seats[seat] == nil && len(empty) < len(families) {
+				empty = append(empty, seat)
 			}
-			family := families[0]
-			families = families[1:]
-			g.Go(func() (err error) {
-				seats[seat], err = r.readAs(ctx, task, files, family, seat == r.Number%len(seats))
-				return err
-			})
 		}
-		if err := g.Wait(); err != nil {
+		if err := concurrently(ctx, len(empty), func(ctx context.Context, i int) (err error) {
+			seats[empty[i]], err = r.readAs(ctx, task, files, families[i], empty[i] == r.Number%len(seats))
+			return err
+		}); err != nil {
 			return nil, err
 		}
+		families = families[len(empty):]
 	}
 	var readings []reading
 	for _, seat := range seats {
@@ -132,7 +124,7 @@ func (r *round) readAs(ctx context.Context, task agent.Task[claims], files group
 	for _, part := range files {
 		patches = append(patches, part.file)
 	}
-	task.Prompt += markdown.Clip(r.known(patches), maxKnown) + r.assignment() + files.String()
+	task.Prompt += markdown.Clip(r.known(patches), maxKnown) + r.assignment(files) + files.String()
 	if guided {
 		task.Name, task.Prompt = task.Name+", guided", task.Prompt+r.guidance()
 	} else {
@@ -144,14 +136,18 @@ func (r *round) readAs(ctx context.Context, task agent.Task[claims], files group
 	}
 	candidates, err := r.groundAnswer(ctx, answer)
 	for i := range candidates {
-		candidates[i].RaisedBy, candidates[i].Blind = []string{answer.Model.Family}, !guided
+		candidates[i].RaisedBy, candidates[i].Guided, candidates[i].Blind = []string{answer.Model.Family}, guided, !guided
 	}
-	return &reading{files, answer.Model.Family, tidy(answer.Value.Summary, maxProse), candidates}, err
+	return &reading{files, answer.Model.Family, prompt.Tidy(answer.Value.Summary, maxProse), candidates}, err
 }
 
-func (r *round) assignment() string {
-	if !r.laterRound() {
-		return "# Your patches\n\nAny other file of the change has a reader of its own.\n\n"
+func (r *round) assignment(files group) string {
+	switch {
+	case r.laterRound():
+	case len(files) == len(r.files) && files[0].of == 1:
+		return "# Your patches\n\n"
+	default:
+		return "# Your patches\n\nThe rest of the change has readers of its own.\n\n"
 	}
 	return "# Your patches\n\nAn earlier round read this change. Rows marked `*` are new since then, or next to something new: they are your job. " +
 		"A blocker on other code counts only if it is critical, or if `cause_path` and `cause_quote` give the marked row that broke it.\n\n"
@@ -170,7 +166,7 @@ func (r *round) known(patches []*patch) string {
 	for _, f := range r.ledger.Findings {
 		standing := f.Blocking() || f.dismissed() || !r.Full && f.Unresolved()
 		if standing && paths[f.Path] {
-			fmt.Fprintln(&b, quoted(fmt.Sprintf("%s:%d (%s): %s", shownPath(f.Path), f.Line, f.Severity, f.Title)))
+			fmt.Fprintln(&b, prompt.Quote(fmt.Sprintf("%s:%d (%s): %s", prompt.Path(f.Path), f.Line, f.Severity, f.Title)))
 		}
 	}
 	if b.Len() == 0 {

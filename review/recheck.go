@@ -7,9 +7,8 @@ import (
 	"slices"
 	"strings"
 
-	"golang.org/x/sync/errgroup"
-
 	"harness/agent"
+	"harness/internal/prompt"
 )
 
 // recheckTokens is about the most that one finding takes of a recheck's prompt.
@@ -65,21 +64,16 @@ func (r *round) recheck(ctx context.Context) ([]ruling, error) {
 	}
 	r.progress("Rechecking %d", len(due))
 	models := r.checkers(nil)
-	task := agent.Task[rulings]{System: system("recheck", "data"), Tools: r.tools(), Submit: "submit_recheck"}
+	task := agent.Task[rulings]{System: system("recheck", "data"), Tools: r.tools("verify"), Submit: "submit_recheck"}
 	task.Prompt = r.brief(task.Room(models))
 	const mostAtOnce = 8
 	batches := slices.Collect(slices.Chunk(due, max(1, min(mostAtOnce, task.Room(models)/recheckTokens))))
 
 	results := make([][]ruling, len(batches))
-	g, ctx := errgroup.WithContext(ctx)
-	g.SetLimit(parallel)
-	for i, batch := range batches {
-		g.Go(func() (err error) {
-			results[i], err = r.recheckBatch(ctx, models, task, batch)
-			return err
-		})
-	}
-	err := g.Wait()
+	err := concurrently(ctx, len(batches), func(ctx context.Context, i int) (err error) {
+		results[i], err = r.recheckBatch(ctx, models, task, batches[i])
+		return err
+	})
 	return slices.Concat(results...), err
 }
 
@@ -148,6 +142,6 @@ func (r *round) applyRulings(all []ruling) {
 		case f.State == Fixed:
 			f.State = Regressed
 		}
-		f.Recheck, f.Trail.Basis = tidy(ruling.Reason, maxProse), r.basis(*f)
+		f.Recheck, f.Trail.Basis = prompt.Tidy(ruling.Reason, maxProse), r.basis(*f)
 	}
 }

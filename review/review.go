@@ -10,6 +10,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"runtime/debug"
 	"sync/atomic"
 	"time"
 
@@ -19,6 +20,7 @@ import (
 	"harness/internal/config"
 	"harness/internal/forge"
 	"harness/internal/lang"
+	"harness/internal/skills"
 	"harness/repo"
 )
 
@@ -40,7 +42,29 @@ type Input struct {
 	Withheld config.Globs    // never shown to a model
 	Full     bool            // read everything again, and let any blocker block
 
-	Progress func(step string) // optional
+	// The rest is optional.
+	Memory   []Lesson               // what earlier merges taught about these files, the closest first
+	Missed   []string               // the categories that this repository's predictions keep missing
+	Breaches []Breach               // found by the caller; each blocks while it lasts
+	Own      func(path string) bool // files that the App itself wrote, and that need no reading
+	Progress func(step string)
+}
+
+// A Lesson is an entry of the repository's memory.
+type Lesson struct {
+	Recalled
+	Advice string // with no code in it
+}
+
+// Recalled names an entry of the memory.
+type Recalled struct {
+	Title string `json:"title"`
+	Path  string `json:"path"`
+}
+
+// A Breach is a broken rule that needs no model.
+type Breach struct {
+	Rule, Path, Title, Text string
 }
 
 // A round is the state of one Run.
@@ -56,6 +80,7 @@ type round struct {
 	background background
 
 	// These are worked out once, since each finding needs them.
+	skills           skills.Set
 	byFile, byFolder string              // the change, listed
 	digest           string              // of all the patches
 	aliases          map[string]string   // of the changed files
@@ -115,10 +140,14 @@ func (r *round) run(ctx context.Context) (int, error) {
 
 	var readings []reading
 	var rulings []ruling
-	g, groupCtx := errgroup.WithContext(ctx)
-	g.Go(func() (err error) { readings, err = r.read(groupCtx); return err })
-	g.Go(func() (err error) { rulings, err = r.recheck(groupCtx); return err })
-	if err := g.Wait(); err != nil {
+	if err := concurrently(ctx, 2, func(ctx context.Context, i int) (err error) {
+		if i == 0 {
+			readings, err = r.read(ctx)
+		} else {
+			rulings, err = r.recheck(ctx)
+		}
+		return err
+	}); err != nil {
 		return 0, err
 	}
 	r.applyRulings(rulings)
@@ -131,6 +160,24 @@ func (r *round) run(ctx context.Context) (int, error) {
 	read := r.cover(readings)
 	r.conclude()
 	return read, nil
+}
+
+// concurrently does n things, a few at a time, and stops at the first error. A
+// panic is one too: nobody further up could recover it.
+func concurrently(ctx context.Context, n int, do func(ctx context.Context, i int) error) error {
+	g, ctx := errgroup.WithContext(ctx)
+	g.SetLimit(parallel)
+	for i := range n {
+		g.Go(func() (err error) {
+			defer func() {
+				if cause := recover(); cause != nil {
+					err = fmt.Errorf("panic: %v\n%s", cause, debug.Stack())
+				}
+			}()
+			return do(ctx, i)
+		})
+	}
+	return g.Wait()
 }
 
 // ask runs a task. It reports false, with no error, if no model answered or a cap was reached.

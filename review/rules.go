@@ -12,6 +12,7 @@ import (
 
 	"harness/internal/config"
 	"harness/internal/markdown"
+	"harness/internal/prompt"
 	"harness/internal/trusted"
 	"harness/repo"
 )
@@ -30,20 +31,42 @@ func (r *round) applyRules(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	var found []Finding
-	for _, rule := range r.Config.Rules {
-		matches, err := r.matchRule(rule, slices.Concat(r.change.Files, named.Files))
-		if err != nil {
-			return err
-		}
-		found = append(found, matches...)
+	found, err := r.matchRules(r.Config.Rules, slices.Concat(r.change.Files, named.Files))
+	if err != nil {
+		return err
 	}
 	invalid, err := r.checkConfig(ctx)
 	if err != nil {
 		return err
 	}
+	for _, b := range r.Breaches {
+		found = append(found, Finding{
+			State: Open, Severity: Important, Category: "design", Rule: b.Rule, Place: Place{Path: b.Path}, Title: b.Title, Scenario: b.Text,
+		})
+	}
 	r.ledger.reconcile(append(found, invalid...))
 	return nil
+}
+
+// BrokenRules returns the findings that rules would raise on changed files.
+func BrokenRules(rules []config.Rule, files []repo.File) ([]Finding, error) {
+	r := &round{files: map[string]*patch{}}
+	for _, f := range files {
+		r.files[f.Path()] = newPatch(f)
+	}
+	return r.matchRules(rules, files)
+}
+
+func (r *round) matchRules(rules []config.Rule, files []repo.File) ([]Finding, error) {
+	var found []Finding
+	for _, rule := range rules {
+		matches, err := r.matchRule(rule, files)
+		if err != nil {
+			return nil, err
+		}
+		found = append(found, matches...)
+	}
+	return found, nil
 }
 
 // sees reports whether a rule applies to a changed file. A rule needs no model,
@@ -101,7 +124,7 @@ func (r *round) ruleFinding(rule config.Rule, f repo.File, line repo.Line) Findi
 		Title:    r.say.F("Breaks the rule %s", markdown.Code(rule.Name)),
 		Scenario: r.say.F("This added line matches %s, which `.harness/config.yml` forbids.", markdown.Code(rule.Forbid)),
 		Fix:      cmp.Or(rule.Message, r.say.F("Write it another way.")),
-		Trail:    trail{Key: fmt.Sprintf("%.12x", sha256.Sum256([]byte(squeeze(line.Text))))},
+		Trail:    trail{Key: fmt.Sprintf("%.12x", sha256.Sum256([]byte(prompt.Squeeze(line.Text))))},
 	}
 }
 
@@ -122,7 +145,7 @@ func (r *round) checkConfig(ctx context.Context) ([]Finding, error) {
 	}
 	return []Finding{{
 		State: Open, Severity: Important, Category: "compatibility", Rule: "valid config", Place: Place{Path: path},
-		Title: r.say.F("The config is not valid"), Scenario: tidy(err.Error(), maxProse), Fix: r.say.F("Mend the lines that are named."),
+		Title: r.say.F("The config is not valid"), Scenario: prompt.Tidy(err.Error(), maxProse), Fix: r.say.F("Mend the lines that are named."),
 	}}, nil
 }
 

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"harness/agent"
+	"harness/internal/prompt"
 )
 
 type judgement struct {
@@ -26,7 +27,7 @@ func (r *round) verify(ctx context.Context, name string, f *Finding, objection s
 	if len(models) == 0 || r.Withheld.Match(f.Path) {
 		return false, nil
 	}
-	task := agent.Task[judgement]{Name: name, System: system("verify", "severity", "data"), Tools: r.tools(), Submit: "submit_verdict"}
+	task := agent.Task[judgement]{Name: name, System: system("verify", "severity", "data"), Tools: r.tools("verify"), Submit: "submit_verdict"}
 	task.Prompt = r.brief(task.Room(models))
 	text, err := r.describe(ctx, *f, task.Room(models))
 	if err != nil {
@@ -35,7 +36,7 @@ func (r *round) verify(ctx context.Context, name string, f *Finding, objection s
 	task.Prompt += "\n# The finding\n\n" + text
 	if objection != "" {
 		task.Prompt += "\n# An objection\n\nA member of the team disputes the finding. They know the project, and they also want to merge: " +
-			"check what they say against the code.\n\n" + quoted(objection) + "\n"
+			"check what they say against the code.\n\n" + prompt.Quote(objection) + "\n"
 	}
 	if p := r.files[f.Path]; p != nil {
 		task.Prompt += "\n# The patch of that file\n\n" + patchesWithin([]*patch{p}, min(task.Room(models)/2, maxGroupTokens/4))
@@ -50,7 +51,7 @@ func (r *round) verify(ctx context.Context, name string, f *Finding, objection s
 // judge applies a verifier's judgement. The lower severity holds, but the family
 // that wrote the change cannot clear a blocker.
 func judge(f Finding, j judgement, family string, wroteTheChange bool) Finding {
-	opinion := Opinion{Family: family, Reason: tidy(j.Reason, maxProse)}
+	opinion := Opinion{Family: family, Reason: prompt.Tidy(j.Reason, maxProse)}
 	judged := f
 	switch {
 	case j.Verdict == "refuted":

@@ -5,6 +5,7 @@ import (
 	"regexp"
 	"slices"
 	"strconv"
+	"strings"
 	"time"
 
 	"harness/bot/internal/command"
@@ -44,14 +45,25 @@ type payload struct {
 	CheckSuite commitEvent `json:"check_suite"`
 	MergeGroup commitEvent `json:"merge_group"`
 
+	WorkflowRun struct {
+		HeadSHA    string `json:"head_sha"`
+		HeadBranch string `json:"head_branch"`
+		WorkflowID int64  `json:"workflow_id"`
+		Event      string
+	} `json:"workflow_run"`
+
 	Ref             string
 	Forced, Deleted bool
-	Commits         []struct{ Added, Modified, Removed []string }
+	Commits         []pushedCommit
 }
+
+type pushedCommit struct{ Added, Modified, Removed []string }
 
 type account struct{ Login, Type string }
 
 type commitEvent struct {
+	Name    string
+	App     struct{ Slug string }
 	HeadSHA string `json:"head_sha"`
 	HeadRef string `json:"head_ref"`
 	BaseSHA string `json:"base_sha"`
@@ -85,13 +97,23 @@ func interpret(event string, p payload) (signal, bool) {
 	case "pull_request.reopened", "pull_request.ready_for_review", "pull_request.converted_to_draft", "pull_request.closed":
 		s.subject.Kind, s.subject.Number = job.Pull, p.PullRequest.Number
 	case "issue_comment.created":
-		s.subject.Kind, s.subject.Number = job.Pull, p.Issue.Number
-		s.note.Comment = commandIn(p, 0)
-		ok = s.note.Comment != nil && p.Issue.PullRequest != nil
+		ok = s.comment(p, job.Comment{Number: p.Issue.Number, OnIssue: p.Issue.PullRequest == nil})
 	case "pull_request_review_comment.created":
-		s.subject.Kind, s.subject.Number = job.Pull, p.PullRequest.Number
-		s.note.Comment = commandIn(p, cmp.Or(p.Comment.InReplyTo, p.Comment.ID))
-		ok = s.note.Comment != nil
+		ok = s.comment(p, job.Comment{Number: p.PullRequest.Number, Thread: cmp.Or(p.Comment.InReplyTo, p.Comment.ID)})
+	case "issues.opened":
+		s.subject.Kind, s.subject.Number = job.Triage, p.Issue.Number
+	case "issues.edited":
+		s.subject.Kind, s.debounce = job.Index, true
+	case "workflow_run.completed":
+		run := p.WorkflowRun
+		s.subject.Kind, s.subject.Commit = job.CICommit, run.HeadSHA
+		// A fork's branch can have the default branch's name, but its runs come from a pull request.
+		if run.HeadBranch == p.Repository.DefaultBranch && !strings.HasPrefix(run.Event, "pull_request") {
+			s.subject.Kind, s.subject.Commit, s.note.Workflow = job.CIBranch, "", run.WorkflowID
+		}
+	case "check_run.completed": // of another CI system
+		s.subject.Kind, s.subject.Commit = job.CICommit, p.CheckRun.HeadSHA
+		ok = p.CheckRun.Name != forge.GateCheck && p.CheckRun.App.Slug != "github-actions"
 	case "check_run.rerequested", "check_suite.rerequested":
 		s.subject.Kind, s.subject.Commit, s.note.Again = job.Check, cmp.Or(p.CheckRun.HeadSHA, p.CheckSuite.HeadSHA), true
 	case "merge_group.checks_requested":
@@ -101,12 +123,7 @@ func interpret(event string, p payload) (signal, bool) {
 			s.note.Group.Number, _ = strconv.Atoi(branch[1]) // nine digits at most
 		}
 	case "push.":
-		// A rewritten base changes patches, and a new config changes verdicts, with no event on the pull requests.
-		s.subject.Kind, s.note.Again = job.Repository, true
-		if p.Ref != "refs/heads/"+p.Repository.DefaultBranch {
-			s.note = job.Note{Rewritten: p.Ref}
-		}
-		ok = p.Forced && !p.Deleted || s.note.Again && touchesConfig(p)
+		ok = s.push(p)
 	case "installation.created", "installation.unsuspend", "installation.new_permissions_accepted", "installation_repositories.added":
 		s.subject.Kind, s.note.Again = job.Installation, true
 	default:
@@ -118,7 +135,9 @@ func interpret(event string, p payload) (signal, bool) {
 // named reports whether the event gave all that identifies a job. One that lacks a part could only fail.
 func named(s job.Subject) bool {
 	switch {
-	case s.Kind == job.Pull && s.Number <= 0, s.Kind == job.Check && s.Commit == "":
+	case slices.Contains([]job.Kind{job.Pull, job.Ship, job.Triage}, s.Kind) && s.Number <= 0:
+		return false
+	case (s.Kind == job.Check || s.Kind == job.CICommit) && s.Commit == "":
 		return false
 	case s.Kind != job.Installation && s.Repo.ID == 0:
 		return false
@@ -126,21 +145,37 @@ func named(s job.Subject) bool {
 	return s.Repo.Installation != 0
 }
 
-// commandIn ignores every bot: the App's own echo, and others that would answer its replies.
-func commandIn(p payload, thread int64) *job.Comment {
-	c := p.Comment
-	parsed, ok := command.Parse(c.Body)
-	if !ok || c.User.Type == "Bot" {
-		return nil
+// comment ignores every bot: the App's own echo, and others that would answer its replies.
+func (s *signal) comment(p payload, c job.Comment) bool {
+	var isCommand bool
+	c.ID, c.Author, c.At = p.Comment.ID, p.Comment.User.Login, p.Comment.CreatedAt
+	if c.Command, isCommand = command.Parse(p.Comment.Body); !isCommand {
+		c.Command = command.Remark(p.Comment.Body)
 	}
-	return &job.Comment{ID: c.ID, Thread: thread, Author: c.User.Login, At: c.CreatedAt, Command: parsed}
+	s.subject.Kind, s.subject.Number, s.note.Comment = job.Pull, c.Number, &c
+	if c.OnIssue || c.Command.Steers() {
+		s.subject.Kind = job.Ship
+	}
+	return p.Comment.User.Type != "Bot" && (isCommand || c.OnIssue)
 }
 
-func touchesConfig(p payload) bool {
-	for _, commit := range p.Commits {
-		if slices.ContainsFunc(slices.Concat(commit.Added, commit.Modified, commit.Removed), trusted.IsConfig) {
-			return true
-		}
+// push takes in what changes with no event on the pull requests: a rewritten base
+// changes their patches, and a new config their verdicts.
+func (s *signal) push(p payload) bool {
+	touches := func(matches func(path string) bool) bool {
+		return slices.ContainsFunc(p.Commits, func(c pushedCommit) bool {
+			return slices.ContainsFunc(slices.Concat(c.Added, c.Modified, c.Removed), matches)
+		})
 	}
-	return false
+	s.subject.Kind = job.Repository
+	switch forced := p.Forced && !p.Deleted; {
+	case p.Ref != "refs/heads/"+p.Repository.DefaultBranch:
+		s.note.Rewritten = p.Ref
+		return forced
+	case forced || touches(trusted.IsConfig):
+		s.note.Again = true
+		return true
+	}
+	s.subject.Kind = job.Memory // so that its pull request follows
+	return touches(func(path string) bool { return strings.HasPrefix(strings.ToLower(path), ".harness/memory/") })
 }

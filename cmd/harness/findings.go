@@ -117,7 +117,7 @@ func (f *finder) look(ctx context.Context) (r report.Report, waiting bool, err e
 	if err != nil {
 		return r, false, fmt.Errorf("read %s#%d: %w", f.repo(), f.number, err)
 	}
-	check, found, err := f.user.LatestCheck(ctx, f.owner, f.name, report.CheckName, pull.Head, f.appID)
+	check, found, err := f.user.LatestCheck(ctx, f.owner, f.name, forge.GateCheck, pull.Head, f.appID)
 	if err != nil {
 		return r, false, fmt.Errorf("read the checks of %s: %w", report.Short(pull.Head), err)
 	}

@@ -14,6 +14,7 @@ import (
 	"harness/agent"
 	"harness/infra/git"
 	"harness/infra/models"
+	"harness/internal/briefing"
 	"harness/internal/budget"
 	"harness/internal/config"
 	"harness/internal/journal"
@@ -86,6 +87,9 @@ func (l *localReview) run(ctx context.Context) (r report.Report, err error) {
 	_, owner, name, _ := checkout.Remote(ctx)
 	allowed, withheld := operator.AccessFor(owner + "/" + name)
 	in.Withheld = withheld
+	if err := briefing.AddMemory(ctx, &in); err != nil {
+		return r, err
+	}
 	session, err := agent.NewSession(ctx, agent.Options{
 		Models: slices.DeleteFunc(available, func(m *agent.Model) bool { return !allowed(m.Vendor) }),
 		Roles:  operator.Roles, Secrets: mask.New(keys...), Retry: operator.Timing.ModelRetry(), Observe: l.observe,

@@ -49,6 +49,16 @@ func (r *Repo) Remarks(ctx context.Context, number int) ([]forge.Remark, error) 
 	})
 }
 
+// ReviewedByPerson reports whether anyone but a bot has submitted a review.
+func (r *Repo) ReviewedByPerson(ctx context.Context, number int) (bool, error) {
+	reviews, err := collect(func(page gh.ListOptions) ([]*gh.PullRequestReview, *gh.Response, error) {
+		return r.restWith(scopePulls).PullRequests.ListReviews(ctx, r.owner, r.name, number, &page)
+	}, func(review *gh.PullRequestReview) (int64, bool) {
+		return review.GetID(), !isBot(review.GetUser()) && review.GetState() != "PENDING"
+	})
+	return len(reviews) > 0, err
+}
+
 func (r *Repo) inlinePages(ctx context.Context, s scope, number int) func(gh.ListOptions) ([]*gh.PullRequestComment, *gh.Response, error) {
 	return func(page gh.ListOptions) ([]*gh.PullRequestComment, *gh.Response, error) {
 		options := &gh.PullRequestListCommentsOptions{Sort: "created", Direction: "asc", ListOptions: page}

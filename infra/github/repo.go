@@ -2,6 +2,8 @@ package github
 
 import (
 	"context"
+	"net/http"
+	"strings"
 
 	"harness/internal/forge"
 )
@@ -12,6 +14,15 @@ type Repo struct{ handle }
 
 // Repo returns a handle on a repository. It makes no request.
 func (a *App) Repo(r forge.Repo) *Repo { return &Repo{a.handle(r, scopeReview)} }
+
+// DefaultBranch returns the name of the default branch.
+func (r *Repo) DefaultBranch(ctx context.Context) (string, error) {
+	var found struct {
+		DefaultBranch string `json:"default_branch"`
+	}
+	_, err := call(ctx, r.rest(), http.MethodGet, strings.TrimSuffix(r.path(""), "/"), nil, &found)
+	return found.DefaultBranch, err
+}
 
 // BranchTip returns the commit that a branch points at.
 func (r *Repo) BranchTip(ctx context.Context, branch string) (string, error) {

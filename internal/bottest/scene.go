@@ -112,6 +112,7 @@ func (s *Scene) Start(wrap ...func(*Parts)) (stop func()) {
 	b := bot.New(bot.Options{
 		Operator: operator, Store: parts.Store, Queue: parts.Queue, Models: available, Secrets: mask.New(keys...),
 		Log: parts.Log, Metrics: noMetrics{}, App: app, Repository: func(r forge.Repo) bot.Repository { return app.Repo(r) },
+		Tracker: func(r forge.Repo) bot.Tracker { return app.Tracker(r) },
 	})
 	s.mu.Lock()
 	s.hook = hook

@@ -27,8 +27,8 @@ type View struct {
 	Withheld   config.Globs // the operator's never_send
 }
 
-// Tools returns the read tools.
-func (v View) Tools() []agent.Tool {
+// Tools returns the read tools. They follow later changes to the view.
+func (v *View) Tools() []agent.Tool {
 	return []agent.Tool{
 		agent.NewTool("read_file", "Reads a file as it is after the change, with line numbers. "+
 			"Shows at most 2,000 lines or 16,000 characters: page with offset and limit.", v.readFile),
@@ -45,7 +45,7 @@ type readArgs struct {
 	Base   bool   `json:"base,omitempty" jsonschema:"read the file as it was before the change"`
 }
 
-func (v View) readFile(ctx context.Context, args readArgs, limit int) (string, error) {
+func (v *View) readFile(ctx context.Context, args readArgs, limit int) (string, error) {
 	snapshot, name := v.Head, Clean(args.Path)
 	if args.Base {
 		snapshot = v.Base
@@ -66,10 +66,10 @@ func (v View) readFile(ctx context.Context, args readArgs, limit int) (string, e
 	if first > len(lines) {
 		return fmt.Sprintf("%s has %d lines.", name, len(lines)), nil
 	}
-	page := newPage(limit, args.Limit)
+	page := NewPage(limit, args.Limit)
 	for n := first; n <= len(lines); n++ {
-		if !page.add(fmt.Sprintf("%d\t%s", n, lines[n-1])) {
-			return page.end("The file has %d lines. Go on with offset %d.", len(lines), n), nil
+		if !page.Add(fmt.Sprintf("%d\t%s", n, lines[n-1])) {
+			return page.End("The file has %d lines. Go on with offset %d.", len(lines), n), nil
 		}
 	}
 	return page.String(), nil
@@ -81,7 +81,7 @@ type searchArgs struct {
 	Offset  int    `json:"offset,omitempty" jsonschema:"how many matches to skip"`
 }
 
-func (v View) search(ctx context.Context, args searchArgs, limit int) (string, error) {
+func (v *View) search(ctx context.Context, args searchArgs, limit int) (string, error) {
 	const maxMatches, maxLine = 100, 240
 	line, err := regexp.Compile(args.Pattern)
 	if err != nil {
@@ -91,7 +91,7 @@ func (v View) search(ctx context.Context, args searchArgs, limit int) (string, e
 	if err != nil {
 		return "", err
 	}
-	page, seen := newPage(limit, maxMatches), 0
+	page, seen := NewPage(limit, maxMatches), 0
 	full := errors.New("the page is full")
 	err = v.Head.Scan(ctx, entries, func(name, text string) error {
 		// Matching only the masked text keeps a secret from being guessed one letter at a time.
@@ -99,7 +99,7 @@ func (v View) search(ctx context.Context, args searchArgs, limit int) (string, e
 			if !line.MatchString(row) {
 				continue
 			}
-			if seen >= args.Offset && !page.add(fmt.Sprintf("%s:%d: %s", name, i+1, markdown.Clip(strings.TrimSpace(row), maxLine))) {
+			if seen >= args.Offset && !page.Add(fmt.Sprintf("%s:%d: %s", name, i+1, markdown.Clip(strings.TrimSpace(row), maxLine))) {
 				return full
 			}
 			seen++
@@ -108,7 +108,7 @@ func (v View) search(ctx context.Context, args searchArgs, limit int) (string, e
 	})
 	switch {
 	case errors.Is(err, full):
-		return page.end("There are more. Narrow the search, or go on with offset %d.", seen), nil
+		return page.End("There are more. Narrow the search, or go on with offset %d.", seen), nil
 	case err != nil:
 		return "", explain(err)
 	case page.rows == 0:
@@ -122,20 +122,20 @@ type listArgs struct {
 	Offset int    `json:"offset,omitempty" jsonschema:"how many files to skip"`
 }
 
-func (v View) listFiles(_ context.Context, args listArgs, limit int) (string, error) {
+func (v *View) listFiles(_ context.Context, args listArgs, limit int) (string, error) {
 	const maxFiles = 500
 	entries, err := v.files(args.Glob)
 	if err != nil {
 		return "", err
 	}
-	page := newPage(limit, maxFiles)
+	page := NewPage(limit, maxFiles)
 	for i := max(args.Offset, 0); i < len(entries); i++ {
 		row := entries[i].Path
 		if entries[i].Mode == repo.Submodule {
 			row += " (a submodule: not available)"
 		}
-		if !page.add(row) {
-			return page.end("There are %d files. Narrow the glob, or go on with offset %d.", len(entries), i), nil
+		if !page.Add(row) {
+			return page.End("There are %d files. Narrow the glob, or go on with offset %d.", len(entries), i), nil
 		}
 	}
 	if page.rows == 0 {
@@ -144,7 +144,7 @@ func (v View) listFiles(_ context.Context, args listArgs, limit int) (string, er
 	return page.String(), nil
 }
 
-func (v View) files(glob string) ([]repo.Entry, error) {
+func (v *View) files(glob string) ([]repo.Entry, error) {
 	if !doublestar.ValidatePattern(glob) {
 		return nil, agent.Mistake("That is not a valid glob.")
 	}
@@ -155,7 +155,7 @@ func (v View) files(glob string) ([]repo.Entry, error) {
 }
 
 // submodules keeps a model from taking what it cannot see for what does not exist.
-func (v View) submodules() string {
+func (v *View) submodules() string {
 	var names []string
 	for _, e := range v.Head.Entries() {
 		if e.Mode == repo.Submodule && !v.Withheld.Match(e.Path) {

@@ -6,6 +6,7 @@ import (
 	"regexp"
 	"regexp/syntax"
 	"strings"
+	"time"
 
 	"github.com/bmatcuk/doublestar/v4"
 )
@@ -23,6 +24,7 @@ func (f *file) checkRepo(key string, r *Repo) {
 	f.dollars(child(key, "budget.pull_request"), r.Budget.PullRequest)
 	f.dollars(child(key, "budget.repository_day"), r.Budget.RepositoryDay)
 	f.dollars(child(key, "budget.outsider"), r.Budget.Outsider)
+	f.dollars(child(key, "triage.outsider_day"), r.Triage.OutsiderDay)
 	f.between(child(key, "memory.max_files"), r.Memory.MaxFiles, 5, 8)
 	f.oneOf(child(key, "memory.write"), &r.Memory.Write, "pull-request", "commit")
 	f.between(child(key, "hitl_level"), r.HITLLevel, 0, 2)
@@ -110,7 +112,10 @@ func (f *file) checkAutomations(key string, automations []Automation) {
 		if f.required(child(key, "name"), a.Name, maxName) {
 			f.unique(child(key, "name"), a.Name, names)
 		}
-		if f.required(child(key, "cron"), a.Cron, maxName) && a.Cron[0] != '@' && len(strings.Fields(a.Cron)) != 5 {
+		if _, err := time.LoadLocation(a.Timezone); err != nil || a.Timezone == "Local" {
+			f.fail(child(key, "timezone"), `is %s; use a name such as "Asia/Shanghai" or "UTC"`, quote(a.Timezone))
+		}
+		if f.required(child(key, "cron"), a.Cron, maxName) && (Automation{Cron: a.Cron}).Next(time.Now()).IsZero() {
 			f.fail(child(key, "cron"), `is %s; use five fields, as "0 9 * * 1", or a name, as "@daily"`, quote(a.Cron))
 		}
 		f.required(child(key, "skill"), a.Skill, maxName)

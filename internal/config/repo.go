@@ -1,5 +1,11 @@
 package config
 
+import (
+	"time"
+
+	"github.com/netresearch/go-cron"
+)
+
 // RepoPath is where a repository keeps its config, on the default branch.
 const RepoPath = ".harness/config.yml"
 
@@ -11,6 +17,8 @@ type Repo struct {
 	Language    string       `yaml:"language"`
 	Budget      Budget       `yaml:"budget"`
 	Memory      Memory       `yaml:"memory"`
+	CI          CI           `yaml:"ci"`
+	Triage      Triage       `yaml:"triage"`
 	HITLLevel   int          `yaml:"hitl_level"`
 	Automations []Automation `yaml:"automations"`
 }
@@ -56,11 +64,35 @@ type Memory struct {
 	Write    string `yaml:"write"`
 }
 
+// CI says what is done about a failed run.
+type CI struct {
+	Diagnose bool `yaml:"diagnose"`
+	Rerun    bool `yaml:"rerun"` // a failure that looks flaky, once
+}
+
+// Triage says what is done about a new issue.
+type Triage struct {
+	Enabled     bool    `yaml:"enabled"`
+	OutsiderDay float64 `yaml:"outsider_day"` // US dollars, for the issues of people without write access
+}
+
 // An Automation runs a skill on a schedule.
 type Automation struct {
-	Name  string `yaml:"name"`
-	Cron  string `yaml:"cron"`
-	Skill string `yaml:"skill"`
+	Name     string `yaml:"name"`
+	Cron     string `yaml:"cron"`
+	Timezone string `yaml:"timezone"` // empty for UTC
+	Skill    string `yaml:"skill"`
+	Ship     bool   `yaml:"ship"` // an item may start the ship loop
+}
+
+// Next returns the automation's first time after t, or zero if there is none.
+func (a Automation) Next(t time.Time) time.Time {
+	schedule, err := cron.ParseStandard(a.Cron)
+	zone, zoneErr := time.LoadLocation(a.Timezone)
+	if err != nil || zoneErr != nil {
+		return time.Time{}
+	}
+	return schedule.Next(t.In(zone))
 }
 
 // DefaultRepo returns the config of a repository that has none.
@@ -71,6 +103,8 @@ func DefaultRepo() Repo {
 		Language:  "en",
 		Budget:    Budget{Review: 10, PullRequest: 30, RepositoryDay: 200, Outsider: 2},
 		Memory:    Memory{MaxFiles: 8, Write: "pull-request"},
+		CI:        CI{Diagnose: true, Rerun: true},
+		Triage:    Triage{Enabled: true, OutsiderDay: 5},
 		HITLLevel: 1,
 	}
 }

@@ -12,6 +12,7 @@ import (
 	"github.com/fatih/color"
 
 	"harness/internal/fakegithub"
+	"harness/internal/forge"
 	"harness/internal/report"
 )
 
@@ -103,9 +104,9 @@ func (s *story) verdict(ctx context.Context, first bool) error {
 func (s *story) gate() {
 	conclusion := s.repo.Conclusion(s.pull.Head())
 	if s.pull.Mergeable() {
-		s.say(fmt.Sprintf("✓ %s: %s. GitHub allows the merge.", report.CheckName, conclusion), color.Bold, color.FgGreen)
+		s.say(fmt.Sprintf("✓ %s: %s. GitHub allows the merge.", forge.GateCheck, conclusion), color.Bold, color.FgGreen)
 	} else {
-		s.say(fmt.Sprintf("✗ %s: %s. GitHub refuses the merge.", report.CheckName, conclusion), color.Bold, color.FgRed)
+		s.say(fmt.Sprintf("✗ %s: %s. GitHub refuses the merge.", forge.GateCheck, conclusion), color.Bold, color.FgRed)
 	}
 }
 

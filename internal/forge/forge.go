@@ -85,6 +85,9 @@ const (
 	Admin
 )
 
+// GateCheck is the name of the check run that teams require.
+const GateCheck = "harness/review"
+
 // A Check is the content of a check run.
 type Check struct {
 	Name, Head string
@@ -143,6 +146,9 @@ var (
 	ErrRefused  = errors.New("refused by GitHub")   // 403 or 422: nothing was written
 	ErrTooLarge = errors.New("too large to read")   // past a documented limit
 )
+
+// Permanent reports whether asking GitHub again would get the same no.
+func Permanent(err error) bool { return errors.Is(err, ErrRefused) || errors.Is(err, ErrNotFound) }
 
 // RateLimited means that nothing was sent or written, and that no request for
 // this installation should be made before Until.

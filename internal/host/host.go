@@ -7,6 +7,7 @@ import (
 	"io"
 	"log/slog"
 	"path/filepath"
+	_ "time/tzdata" // for automations' time zones, where the system has none
 
 	"harness/agent"
 	"harness/bot"
@@ -66,5 +67,6 @@ func (h *Host) Bot(s store.Store, q queue.Sender, m bot.Metrics) *bot.Bot {
 	return bot.New(bot.Options{
 		Operator: h.Operator, Store: s, Queue: q, Models: h.Models, Secrets: h.secrets, Log: h.Log, Metrics: m,
 		App: h.app, Repository: func(r forge.Repo) bot.Repository { return h.app.Repo(r) },
+		Tracker: func(r forge.Repo) bot.Tracker { return h.app.Tracker(r) },
 	})
 }

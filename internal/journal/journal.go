@@ -78,7 +78,7 @@ func (j *Journal) Events(ctx context.Context) ([]agent.Event, error) {
 		return nil, err
 	}
 	j.last.Store(last)
-	return decode[agent.Event](items)
+	return store.DecodeAll[agent.Event](items)
 }
 
 // Runs returns the runs of a repository that used a model, oldest first.
@@ -87,17 +87,7 @@ func Runs(ctx context.Context, s store.Store, repo string) ([]Run, error) {
 	if err != nil {
 		return nil, err
 	}
-	runs, err := decode[Run](items)
+	runs, err := store.DecodeAll[Run](items)
 	slices.SortStableFunc(runs, func(a, b Run) int { return a.Started.Compare(b.Started) })
 	return runs, err
-}
-
-func decode[T any](items []store.Item) (_ []T, err error) {
-	values := make([]T, len(items))
-	for i, item := range items {
-		if values[i], err = store.Decode[T](item); err != nil {
-			return nil, err
-		}
-	}
-	return values, nil
 }

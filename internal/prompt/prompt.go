@@ -3,12 +3,14 @@
 package prompt
 
 import (
+	"embed"
 	"fmt"
 	"strconv"
 	"strings"
 	"unicode/utf8"
 
 	"harness/agent"
+	"harness/internal/markdown"
 	"harness/internal/mask"
 	"harness/repo"
 )
@@ -20,6 +22,25 @@ const maxRow = 1000
 // Quote marks each line as someone else's words.
 func Quote(text string) string {
 	return "> " + strings.ReplaceAll(strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(text), "\n", "\n> ")
+}
+
+// Squeeze makes each run of white space one space.
+func Squeeze(text string) string { return strings.Join(strings.Fields(text), " ") }
+
+// Tidy is how a model's sentence is kept: on one line, masked, in at most limit bytes.
+func Tidy(text string, limit int) string { return markdown.Clip(mask.Text(Squeeze(text)), limit) }
+
+// Files joins embedded files, prompts/NAME.md, into a system prompt.
+func Files(from embed.FS, names ...string) string {
+	var parts []string
+	for _, name := range names {
+		text, err := from.ReadFile("prompts/" + name + ".md")
+		if err != nil {
+			panic(err) // the files are embedded
+		}
+		parts = append(parts, string(text))
+	}
+	return strings.Join(parts, "\n")
 }
 
 // Path quotes a name that could break out of its line.

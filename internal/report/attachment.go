@@ -9,9 +9,6 @@ import (
 	"harness/internal/markdown"
 )
 
-// CheckName is the check run that teams require.
-const CheckName = "harness/review"
-
 const attachmentMarker = "<!-- harness:findings -->\n"
 
 // Attach writes reports, one for each pull request of a commit, as the JSON in
@@ -22,7 +19,7 @@ func Attach(reports []Report) string {
 	for _, r := range reports {
 		most = max(most, len(r.Findings))
 	}
-	return fitting(len(reports), MaxBody, func(n int) string {
+	return markdown.Fit(len(reports), MaxBody, func(n int) string {
 		return squeeze(most, MaxBody, func(s size, shown int) string { return attachment(reports[:n], s, shown) })
 	})
 }

@@ -22,23 +22,7 @@ func squeeze(findings, limit int, render func(s size, shown int) string) string 
 			break
 		}
 	}
-	return fitting(findings, limit, func(shown int) string { return render(s, shown) })
-}
-
-// fitting returns the rendering of as many items as fit in limit bytes.
-func fitting(items, limit int, render func(shown int) string) string {
-	if text := render(items); len(text) <= limit {
-		return text
-	}
-	low, high := 0, items // low fits, if any does; high does not
-	for high-low > 1 {
-		if middle := (low + high) / 2; len(render(middle)) <= limit {
-			low = middle
-		} else {
-			high = middle
-		}
-	}
-	return render(low)
+	return markdown.Fit(findings, limit, func(shown int) string { return render(s, shown) })
 }
 
 // cut returns a copy of the report at a size. It keeps every finding.

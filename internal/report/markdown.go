@@ -5,6 +5,7 @@ import (
 	"html"
 	"net/url"
 	"path"
+	"regexp"
 	"strings"
 
 	"harness/internal/lang"
@@ -35,7 +36,7 @@ func (r Report) markdown(shown int) string {
 	blocks := []string{"### " + markdown.Inline(r.Headline()) + "\n" + strings.Join(status, " · ")}
 	blocks = append(blocks, markdown.Inline(r.overridden()))
 	if len(r.Obstacles) > 0 {
-		blocks = append(blocks, bullets(r.Obstacles), r.wayOn())
+		blocks = append(blocks, markdown.Bullets(r.Obstacles), r.wayOn())
 	}
 	visible := r
 	visible.Findings = r.Findings[:shown]
@@ -108,14 +109,21 @@ func (r Report) footer() []string {
 		if len(r.Misses) > 0 {
 			lines = append(lines, say.F("Missed: %s", say.List(r.Misses)))
 		}
-		blocks = append(blocks, details(r.calibration(), bullets(lines)))
+		blocks = append(blocks, details(r.calibration(), markdown.Bullets(lines)))
+	}
+	if len(r.Memory) > 0 {
+		var entries []string
+		for _, m := range r.Memory {
+			entries = append(entries, "- "+r.linkTo(markdown.Inline(markdown.Clip(m.Title, 200)), "HEAD", m.Path, anchor(m.Title)))
+		}
+		blocks = append(blocks, details(say.N(len(entries), "Memory: %d entry used", "Memory: %d entries used"), strings.Join(entries, "\n")))
 	}
 	if r.Number > 0 && len(r.Findings) > 0 && r.Findings[0].unresolved() {
 		blocks = append(blocks, details(say.F("For coding agents"), markdown.Block("sh", fmt.Sprintf("harness findings %d --wait --format json", r.Number))))
 	}
 	if r.Round > 0 {
 		tokens := say.F("Tokens: %d in (%d cached), %d out", r.Usage.Input, r.Usage.Cached, r.Usage.Output)
-		blocks = append(blocks, details(r.figures(), paragraphs([]string{markdown.Inline(r.Summary), bullets(append(r.coverage(), tokens))})))
+		blocks = append(blocks, details(r.figures(), paragraphs([]string{markdown.Inline(r.Summary), markdown.Bullets(append(r.coverage(), tokens))})))
 	}
 	return blocks
 }
@@ -153,8 +161,23 @@ func (r Report) link(f Finding) string {
 	if r.RepoURL == "" {
 		return markdown.Code(fmt.Sprintf("%s:%d", f.Path, f.Line))
 	}
-	escaped := strings.NewReplacer("%2F", "/", "@", "%40").Replace(url.PathEscape(f.Path))
-	return fmt.Sprintf("[%s](%s/blob/%s/%s#L%d)", markdown.Inline(fmt.Sprintf("%s:%d", path.Base(f.Path), f.Line)), r.RepoURL, commit, escaped, f.Line)
+	return r.linkTo(markdown.Inline(fmt.Sprintf("%s:%d", path.Base(f.Path), f.Line)), commit, f.Path, fmt.Sprint("L", f.Line))
+}
+
+// linkTo links Markdown to a place in a file, if the report is on GitHub.
+func (r Report) linkTo(text, commit, file, fragment string) string {
+	if r.RepoURL == "" {
+		return text
+	}
+	escaped := strings.NewReplacer("%2F", "/", "@", "%40").Replace(url.PathEscape(file))
+	return fmt.Sprintf("[%s](%s/blob/%s/%s#%s)", text, r.RepoURL, commit, escaped, url.PathEscape(fragment))
+}
+
+var notInAnchor = regexp.MustCompile(`[^\pL\pN _-]`)
+
+// anchor is the fragment that GitHub gives a heading.
+func anchor(heading string) string {
+	return strings.ReplaceAll(notInAnchor.ReplaceAllString(strings.ToLower(markdown.Clip(heading, 200)), ""), " ", "-")
 }
 
 // Inline is a finding's comment on its lines. Its replacement comes as a
@@ -182,14 +205,6 @@ func (f Finding) Inline(say lang.Language, exact bool) string {
 
 func details(summary, body string) string {
 	return "<details><summary>" + html.EscapeString(summary) + "</summary>\n\n" + body + "\n\n</details>"
-}
-
-func bullets(lines []string) string {
-	var items []string
-	for _, line := range lines {
-		items = append(items, "- "+markdown.Inline(line))
-	}
-	return strings.Join(items, "\n")
 }
 
 // paragraphs joins the blocks that are not empty.

@@ -30,6 +30,7 @@ type Report struct {
 	Findings    []Finding           `json:"findings"` // blockers first
 	Omitted     int                 `json:"omitted,omitempty"`
 	Predictions []review.Prediction `json:"predictions"`
+	Memory      []review.Recalled   `json:"memory,omitempty"` // the entries that the models were given
 	Misses      []string            `json:"misses,omitempty"`
 	Obstacles   []string            `json:"obstacles,omitempty"`
 	Notices     []string            `json:"notices,omitempty"`
@@ -89,7 +90,7 @@ func (f Finding) unresolved() bool { return f.State == review.Open || f.State ==
 func New(l review.Ledger, say lang.Language) Report {
 	s := l.Status
 	r := Report{
-		Version: version, Verdict: l.Verdict(), Summary: s.Summary, Language: say,
+		Version: version, Verdict: l.Verdict(), Memory: s.Memory, Summary: s.Summary, Language: say,
 		Findings: []Finding{}, Predictions: append([]review.Prediction{}, l.Predictions...),
 		Obstacles: slices.Clone(s.Obstacles), Notices: slices.Clone(s.Notices),
 		Files: Files{Read: s.Covered, Unread: s.Unread, LeftOut: s.LeftOut, Guidelines: s.Guidelines},

@@ -41,6 +41,9 @@ func (r Report) Text(colour bool) string {
 		}
 		t.line("")
 	}
+	for _, m := range r.Memory {
+		t.line(r.Language.F("From the memory: %s", m.Title), color.Faint)
+	}
 	for _, f := range r.Findings {
 		r.writeFinding(t, f)
 	}

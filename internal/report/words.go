@@ -143,6 +143,8 @@ func (r Report) reason(reason repo.Reason) string {
 		return say.F("lock file")
 	case repo.Binary:
 		return say.F("binary")
+	case review.Own:
+		return say.F("the App's own record")
 	case review.Withheld:
 		return say.F("withheld from models by the operator")
 	default:

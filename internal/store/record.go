@@ -58,6 +58,17 @@ func Decode[T any](item Item) (T, error) {
 	return e.Value, nil
 }
 
+// DecodeAll reads the values of a list of items.
+func DecodeAll[T any](items []Item) (_ []T, err error) {
+	values := make([]T, len(items))
+	for i, item := range items {
+		if values[i], err = Decode[T](item); err != nil {
+			return nil, err
+		}
+	}
+	return values, nil
+}
+
 // Create stores a value under a key that must be absent. A keep of zero is for ever.
 func Create[T any](ctx context.Context, s Store, key string, value T, keep time.Duration) error {
 	return (&Record[T]{value, s, Item{Key: key}}).Save(ctx, keep)

@@ -5,6 +5,7 @@ package trusted
 import (
 	"context"
 	"errors"
+	"fmt"
 	"io/fs"
 	"path"
 	"slices"
@@ -100,6 +101,17 @@ func depth(name string) int {
 		return 0
 	}
 	return strings.Count(name, "/")
+}
+
+// Text writes guidelines for a prompt.
+func Text(guidelines []Guideline) string {
+	var b strings.Builder
+	for _, g := range guidelines {
+		if g.Text != "" {
+			fmt.Fprintf(&b, "<guideline path=%q>\n%s\n</guideline>\n\n", g.Path, strings.TrimSpace(g.Text))
+		}
+	}
+	return b.String()
 }
 
 // guidelineName returns a guideline's usual name, and the folder that it governs.

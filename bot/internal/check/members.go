@@ -7,10 +7,17 @@ import (
 	"harness/bot/internal/job"
 	"harness/internal/forge"
 	"harness/internal/report"
+	"harness/internal/store"
 )
 
 // maxQueue is how many entries ahead of a merge group are followed: GitHub's own limit.
 const maxQueue = 100
+
+// PullsOf returns the pull requests that are known to have had a commit as their head.
+func PullsOf(ctx context.Context, s store.Store, repo forge.Repo, commit string) ([]int, error) {
+	known, err := job.Peek[state](ctx, s, job.Subject{Kind: job.Check, Repo: repo, Commit: commit}.Key())
+	return known.Members, err
+}
 
 // members returns the standings that the commit's check is made of.
 func (p *publisher) members(ctx context.Context) ([]Standing, error) {

@@ -9,7 +9,6 @@ import (
 	"time"
 
 	"harness/internal/forge"
-	"harness/internal/report"
 )
 
 // lateness is how long after it was sent a write is still expected to arrive.
@@ -69,7 +68,7 @@ func (p *publisher) findRuns(ctx context.Context) (err error) {
 	s := p.state
 	var still []missing
 	for _, m := range s.Missing {
-		switch id, err := p.github.FindCheck(ctx, report.CheckName, p.Commit, m.ExternalID); {
+		switch id, err := p.github.FindCheck(ctx, forge.GateCheck, p.Commit, m.ExternalID); {
 		case err != nil:
 			return err
 		case id != 0:
@@ -81,7 +80,7 @@ func (p *publisher) findRuns(ctx context.Context) (err error) {
 	}
 	s.Missing = still
 	if r := &s.Run; r.ExternalID != "" && r.ID == 0 {
-		if r.ID, err = p.github.FindCheck(ctx, report.CheckName, p.Commit, r.ExternalID); err == nil && r.ID == 0 {
+		if r.ID, err = p.github.FindCheck(ctx, forge.GateCheck, p.Commit, r.ExternalID); err == nil && r.ID == 0 {
 			s.Missing = append(s.Missing, missing{r.ExternalID, time.Now()})
 			*r = run{}
 		}

@@ -47,7 +47,7 @@ var worstFirst = []string{report.Failure, report.ActionRequired, report.Neutral,
 // combine returns the check of a commit from all the pull requests that it stands
 // for: in progress while any has no verdict, and otherwise the worst of them.
 func combine(commit string, members []Standing) forge.Check {
-	check := forge.Check{Name: report.CheckName, Head: commit}
+	check := forge.Check{Name: forge.GateCheck, Head: commit}
 	if len(members) == 0 {
 		check.Conclusion, check.Title = cancelled, "Superseded"
 		check.Summary = "No pull request that is ready for review has this commit as its head."

@@ -103,6 +103,19 @@ func parseText(c *Command, rest string) bool {
 	return worded.MatchString(c.Text)
 }
 
+// parseRemark takes text that may be left out.
+func parseRemark(c *Command, rest string) bool {
+	if !parseText(c, rest) {
+		c.Text = ""
+	}
+	return true
+}
+
+// Remark is a comment that holds no command.
+func Remark(comment string) Command {
+	return Command{Text: markdown.Clip(strings.TrimSpace(comment), maxText)}
+}
+
 func parseDispute(c *Command, rest string) bool { return parseText(c, takeFinding(c, rest)) }
 
 func parseWaive(c *Command, rest string) bool {

@@ -22,39 +22,91 @@ const (
 	Override = "override"
 	Status   = "status"
 	Help     = "help"
+	CI       = "ci"
+	Retro    = "retro"
+	Fix      = "fix"
+	Triage   = "triage"
+	Clarify  = "clarify"
+	Design   = "design"
+	Ship     = "ship"
+	Goal     = "goal"
+	Continue = "continue"
+	Stop     = "stop"
 )
 
 // The kinds of waiver.
 var kinds = []string{"false-positive", "out-of-scope", "needs-decision", "large-refactor", "conflicts-with-design"}
+
+// A place is where a command works.
+type place int
+
+const (
+	onPull place = iota
+	onIssue
+	anywhere
+)
 
 type spec struct {
 	name    string
 	usage   string
 	example string
 	role    forge.Role
+	place   place
 	parse   func(c *Command, rest string) bool
 	help    func(say lang.Language) string
 }
 
 var table = []spec{
-	{Review, "[full]", "full", forge.Write, parseReview, func(say lang.Language) string {
+	{Review, "[full]", "full", forge.Write, onPull, parseReview, func(say lang.Language) string {
 		return say.F("Reviews what has not been read. With `full`, reads everything again.")
 	}},
-	{Ask, "QUESTION", "who else calls Refund?", forge.Write, parseText, func(say lang.Language) string {
+	{Ask, "QUESTION", "who else calls Refund?", forge.Write, onPull, parseText, func(say lang.Language) string {
 		return say.F("Answers a question about the change.")
 	}},
-	{Dispute, "H3 REASON", "H3 the caller holds the lock", forge.Write, parseDispute, func(say lang.Language) string {
+	{Dispute, "H3 REASON", "H3 the caller holds the lock", forge.Write, onPull, parseDispute, func(say lang.Language) string {
 		return say.F("Has another model family look at a blocker once more, with your reason.")
 	}},
-	{Waive, "H3 KIND: REASON", "H3 out-of-scope: tracked in #12", forge.Write, parseWaive, func(say lang.Language) string {
+	{Waive, "H3 KIND: REASON", "H3 out-of-scope: tracked in #12", forge.Write, onPull, parseWaive, func(say lang.Language) string {
 		return say.F("Accepts a finding for the life of the pull request. KIND is one of: %s. `out-of-scope` has to name an issue. A critical finding needs maintain access.",
 			"`"+strings.Join(kinds, "`, `")+"`")
 	}},
-	{Override, "REASON", "the outage cannot wait", forge.Maintain, parseText, func(say lang.Language) string {
+	{Override, "REASON", "the outage cannot wait", forge.Maintain, onPull, parseText, func(say lang.Language) string {
 		return say.F("Passes the current head, whatever was found. The next push ends it.")
 	}},
-	{Status, "", "", forge.NoAccess, parseNothing, func(say lang.Language) string { return say.F("Says where the review stands.") }},
-	{Help, "", "", forge.NoAccess, parseNothing, func(say lang.Language) string { return say.F("Shows this table.") }},
+	{CI, "", "", forge.Write, onPull, parseNothing, func(say lang.Language) string {
+		return say.F("Diagnoses the head's CI failures again.")
+	}},
+	{Retro, "", "", forge.Write, onPull, parseNothing, func(say lang.Language) string {
+		return say.F("Holds the retro of a merged pull request again, and says what it found.")
+	}},
+	{Fix, "[TEXT]", "and keep the old name", forge.Write, onPull, parseRemark, func(say lang.Language) string {
+		return say.F("Has a model fix the open findings and CI failures: with a commit, or with suggestions on a fork.")
+	}},
+	{Triage, "", "", forge.Write, onIssue, parseNothing, func(say lang.Language) string {
+		return say.F("Triages an issue again.")
+	}},
+	{Clarify, "", "", forge.Write, onIssue, parseRemark, func(say lang.Language) string {
+		return say.F("Researches an issue, asks its questions one at a time, and writes the requirements.")
+	}},
+	{Design, "", "", forge.Write, onIssue, parseRemark, func(say lang.Language) string {
+		return say.F("Takes an issue as far as a design with an outside review.")
+	}},
+	{Ship, "", "", forge.Write, onIssue, parseRemark, func(say lang.Language) string {
+		return say.F("Takes an issue to a pull request that is ready for review.")
+	}},
+	{Goal, "CONDITION", "every handler has a test", forge.Write, anywhere, parseText, func(say lang.Language) string {
+		return say.F("Works in rounds until another model finds that the condition holds.")
+	}},
+	{Continue, "", "", forge.Write, anywhere, parseRemark, func(say lang.Language) string {
+		return say.F("Goes on with work that has paused.")
+	}},
+	{Stop, "", "", forge.Write, anywhere, parseNothing, func(say lang.Language) string {
+		return say.F("Stops that work.")
+	}},
+	{Status, "", "", forge.NoAccess, anywhere, parseNothing, func(say lang.Language) string {
+		return say.F("Says where the review, or the work on an issue, stands.")
+	}},
+	{Help, "", "", forge.NoAccess, anywhere, parseNothing, func(say lang.Language) string { return say.F("Shows this table.") }},
 }
 
 func lookup(name string) (spec, bool) {
@@ -73,6 +125,20 @@ func (s spec) written(arguments string) string {
 func (c Command) Role() forge.Role {
 	s, _ := lookup(c.Name)
 	return s.role
+}
+
+// Steers reports whether the command is for the ship loop even on a pull request.
+func (c Command) Steers() bool { return slices.Contains([]string{Fix, Goal, Continue, Stop}, c.Name) }
+
+// Misplaced says in Markdown why the command does not work where it was written, or "".
+func (c Command) Misplaced(issue bool, say lang.Language) string {
+	switch s, known := lookup(c.Name); {
+	case known && s.place == onPull && issue:
+		return say.F("`/harness %s` works on a pull request.", c.Name)
+	case known && s.place == onIssue && !issue:
+		return say.F("`/harness %s` works on an issue.", c.Name)
+	}
+	return ""
 }
 
 // Problem says in Markdown why the command cannot be read and how to write it, or "".

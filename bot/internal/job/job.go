@@ -28,9 +28,20 @@ type Kind string
 
 // The kinds of job.
 const (
-	Pull         Kind = "pull"
-	Check        Kind = "check"
-	Repository   Kind = "repository" // this and the next two are the sweep
+	Pull     Kind = "pull"
+	Check    Kind = "check"
+	Retro    Kind = "retro"
+	Memory   Kind = "memory"
+	CI       Kind = "ci"        // of a pull request
+	CICommit Kind = "ci-commit" // finds the pull requests of a run
+	CIBranch Kind = "ci-branch" // of the default branch
+	Triage   Kind = "triage"
+	Index    Kind = "index"
+	Ship     Kind = "ship"
+	Schedule Kind = "schedule"
+
+	// The sweep.
+	Repository   Kind = "repository"
 	Installation Kind = "installation"
 	App          Kind = "app"
 )
@@ -45,15 +56,15 @@ type Subject struct {
 
 // Key identifies the subject in the store and the queue.
 func (s Subject) Key() string {
-	switch s.Kind {
-	case Pull:
+	switch {
+	case s.Number != 0:
 		return fmt.Sprintf("%s/%d/%d", s.Kind, s.Repo.ID, s.Number)
-	case Check:
+	case s.Commit != "":
 		return fmt.Sprintf("%s/%d/%s", s.Kind, s.Repo.ID, s.Commit)
-	case Repository:
-		return fmt.Sprintf("%s/%d", s.Kind, s.Repo.ID)
+	case s.Kind == Installation || s.Kind == App:
+		return fmt.Sprintf("%s/%d", s.Kind, s.Repo.Installation)
 	}
-	return fmt.Sprintf("%s/%d", s.Kind, s.Repo.Installation)
+	return fmt.Sprintf("%s/%d", s.Kind, s.Repo.ID)
 }
 
 func (s Subject) tenant() string { return strconv.FormatInt(s.Repo.Installation, 10) }
@@ -65,14 +76,15 @@ type Note struct {
 	Delivery string `json:"delivery,omitempty"`
 
 	Arrival *Arrival `json:"arrival,omitempty"` // for a pull request
-	Comment *Comment `json:"comment,omitempty"` // for a pull request
-	Again   bool     `json:"again,omitempty"`   // someone pressed Re-run; for a sweep, look at everything
+	Comment *Comment `json:"comment,omitempty"` // for a pull request or the ship loop
+	Again   bool     `json:"again,omitempty"`   // someone asks for the work to be done again; for a sweep, look at everything
 
-	Member   int    `json:"member,omitempty"`   // for a check: this pull request has the commit as its head
+	Member   int    `json:"member,omitempty"`   // for a check, a pull request that has the commit as its head; for memory, one that had its retro
 	Group    *Group `json:"group,omitempty"`    // for a check: the commit is a merge group's
 	Follower string `json:"follower,omitempty"` // for a check: this merge group's depends on it
 
 	Rewritten string `json:"rewritten,omitempty"` // for a repository's sweep: this ref was force-pushed
+	Workflow  int64  `json:"workflow,omitempty"`  // for the default branch's CI: this one has a new result
 }
 
 // An Arrival is when a pull request came to have a head and a base, by GitHub's clock.
@@ -82,9 +94,11 @@ type Arrival struct {
 	At      time.Time `json:"at"`
 }
 
-// A Comment holds a command.
+// A Comment holds a command. On an issue it may hold only text, which can answer a question.
 type Comment struct {
 	ID      int64           `json:"id"`
+	Number  int             `json:"number"` // where it was written
+	OnIssue bool            `json:"on_issue,omitempty"`
 	Thread  int64           `json:"thread,omitempty"` // the top comment, if it is a review comment
 	Author  string          `json:"author"`
 	At      time.Time       `json:"at"`
@@ -104,6 +118,7 @@ type Job struct {
 	Log      *slog.Logger
 
 	board  Board
+	retry  time.Duration
 	token  int64
 	notes  []Note
 	seen   int64

@@ -90,7 +90,7 @@ func (t *ticket) acquire(now time.Time, lease time.Duration) bool {
 func (r *Runner) hold(ctx context.Context, t ticket) (ticket, error) {
 	j := &Job{
 		Subject: t.Subject, Failures: t.Failures - 1, Log: r.Log.With("job", t.Subject.Key()),
-		board: r.Board, token: t.Token, notes: t.Notes, nudges: make(chan struct{}, 1),
+		board: r.Board, retry: r.Timing.Retry, token: t.Token, notes: t.Notes, nudges: make(chan struct{}, 1),
 	}
 	if t.Subject.Repo.Name != "" {
 		j.Log = j.Log.With("repo", t.Subject.Repo.String())

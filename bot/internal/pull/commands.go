@@ -5,6 +5,7 @@ import (
 
 	"harness/bot/internal/command"
 	"harness/bot/internal/job"
+	"harness/bot/internal/orders"
 	"harness/internal/config"
 	"harness/internal/forge"
 	"harness/internal/lang"
@@ -26,16 +27,16 @@ type request struct {
 func (s *state) refusal(r request) string {
 	c, say := r.Command, r.say
 	lifts := c.Name == command.Waive || c.Name == command.Override
-	switch problem := c.Problem(say); {
-	case r.role < c.Role():
-		return say.F("`/harness %s` needs %s.", c.Name, command.Who(c.Role(), say))
-	case problem != "" && c.Name == command.Override:
+	switch problem := orders.Objection(r.Comment, r.role, say); {
+	case problem != "" && c.Name == command.Override && r.role >= c.Role():
 		return say.F("Nothing was overridden at `%s`.", report.Short(r.pull.Head)) + " " + problem
 	case problem != "":
 		return problem
 	case c.Name == command.Help || c.Name == command.Status || c.Name == command.Ask:
 		return ""
-	case !r.pull.Open && (r.pull.Merged.IsZero() || c.Name == command.Override):
+	case c.Name == command.Retro && r.pull.Merged.IsZero():
+		return say.F("A retro is about merged code. It runs by itself when this merges.")
+	case !r.pull.Open && (r.pull.Merged.IsZero() || c.Name == command.Override || c.Name == command.CI):
 		return say.F("This pull request is closed.")
 	case lifts && !r.gate.SelfWaive && strings.EqualFold(r.Author, r.pull.Author):
 		return say.F("`gate.self_waive` is off, so someone other than the author has to do this.")
@@ -100,11 +101,11 @@ func (p *pass) carryOut(r request) string {
 }
 
 func (p *pass) status() string {
-	say, head := p.say(), report.Short(p.pull.Head)
+	say, head := p.Say(), report.Short(p.pull.Head)
 	switch r := p.report(); {
 	case r != nil:
 		return say.F("At `%s`: %s.", head, markdown.Inline(r.Headline()))
-	case p.state.wanted(p.pull, p.settings.Review.Drafts):
+	case p.wanted():
 		return say.F("At `%s`: the review is under way.", head)
 	}
 	return say.F("At `%s`: not reviewed, since the pull request is a draft or closed. `/harness review` reviews a draft.", head)

@@ -8,41 +8,43 @@ import (
 
 	"harness/agent"
 	"harness/bot/internal/command"
+	"harness/bot/internal/orders"
 	"harness/internal/forge"
+	"harness/internal/history"
 	"harness/internal/markdown"
 	"harness/repo"
 	"harness/review"
 )
 
 // consult carries out the commands that need a model. They come after the review, whose findings they are about.
-func (p *pass) consult(ctx context.Context, tip string) error {
-	waiting := func(o order) bool { return o.Run != nil && o.Reply == "" }
+func (p *pass) consult(ctx context.Context) error {
+	waiting := func(o orders.Order) bool { return o.Run != nil && o.Reply == "" }
 	for {
-		i := slices.IndexFunc(p.state.Orders, waiting)
+		i := slices.IndexFunc(p.state.Orders.Open, waiting)
 		if i < 0 {
 			return nil
 		}
-		o := p.state.Orders[i] // a copy: the list changes while the model works
-		reply, err := p.answer(ctx, tip, o)
+		o := p.state.Orders.Open[i] // a copy: the list changes while the model works
+		reply, err := p.answer(ctx, o)
 		switch {
-		case errors.Is(err, agent.ErrNoAnswer), errors.Is(err, agent.ErrBudget), errors.Is(err, forge.ErrTooLarge), errors.Is(err, repo.ErrTooLarge), permanent(err):
-			reply = p.say().F("**Not done:** %s. Nothing has changed; you can repeat the command.", markdown.Inline(err.Error()))
+		case errors.Is(err, agent.ErrNoAnswer), errors.Is(err, agent.ErrBudget), errors.Is(err, forge.ErrTooLarge), errors.Is(err, repo.ErrTooLarge), forge.Permanent(err):
+			reply = p.Say().F("**Not done:** %s. Nothing has changed; you can repeat the command.", markdown.Inline(err.Error()))
 		case err != nil:
 			return err
 		}
-		p.state.Orders[slices.IndexFunc(p.state.Orders, waiting)].Reply = reply
+		p.state.Orders.Open[slices.IndexFunc(p.state.Orders.Open, waiting)].Reply = reply
 		if err := p.publish(ctx); err != nil {
 			return err
 		}
 	}
 }
 
-func (p *pass) answer(ctx context.Context, tip string, o order) (string, error) {
-	comparison, err := p.compare(ctx, tip)
+func (p *pass) answer(ctx context.Context, o orders.Order) (string, error) {
+	comparison, err := p.Compare(ctx, p.pull)
 	if err != nil {
 		return "", err
 	}
-	in, err := p.input(ctx, tip, comparison)
+	in, err := p.input(ctx, comparison)
 	if err != nil {
 		return "", err
 	}
@@ -50,9 +52,18 @@ func (p *pass) answer(ctx context.Context, tip string, o order) (string, error) 
 	if err != nil {
 		return "", err
 	}
+	work := p.ask
 	if o.Command.Name == command.Dispute {
-		return p.dispute(ctx, session, in, o)
+		work = p.dispute
 	}
+	reply, err := work(ctx, session, in, o)
+	if err := history.Update(ctx, p.Board.Store, p.Repo, p.Number, func(h *history.Pull) { h.Charge(o.Run.Name, session.Spent()) }); err != nil {
+		p.Log.Warn("spending not recorded", "error", err.Error()) // the caps have counted it
+	}
+	return reply, err
+}
+
+func (p *pass) ask(ctx context.Context, session *agent.Session, in review.Input, o orders.Order) (string, error) {
 	ledger := p.state.Ledger.Clone()
 	text, err := listening(ctx, p, func(ctx context.Context) (string, error) {
 		return review.Answer(ctx, session, in, ledger, ledger.Finding(o.Command.Finding), o.Command.Text)
@@ -63,19 +74,19 @@ func (p *pass) answer(ctx context.Context, tip string, o order) (string, error) 
 			paragraphs = append(paragraphs, line)
 		}
 	}
-	return strings.Join(append(paragraphs, "<sub>"+p.say().F("A model's answer. It does not change the verdict.")+"</sub>"), "\n\n"), err
+	return strings.Join(append(paragraphs, "<sub>"+p.Say().F("A model's answer. It does not change the verdict.")+"</sub>"), "\n\n"), err
 }
 
-func (p *pass) dispute(ctx context.Context, session *agent.Session, in review.Input, o order) (string, error) {
-	say, id := p.say(), o.Command.Finding
+func (p *pass) dispute(ctx context.Context, session *agent.Session, in review.Input, o orders.Order) (string, error) {
+	say, id := p.Say(), o.Command.Finding
 	refusal := func() string {
 		return p.state.refusalAbout(p.state.Ledger.Finding(id), request{Comment: o.Comment, pull: p.pull, say: say})
 	}
 	if reason := refusal(); reason != "" { // the review may have closed it since
-		return say.F("**Refused.** %s", reason), nil
+		return orders.Refused(reason, say), nil
 	}
 	if !p.state.Reviewed.covers(p.pull) { // a finding must not be refuted for good on code that it is not about
-		return say.F("**Refused.** %s", p.status()), nil
+		return orders.Refused(p.status(), say), nil
 	}
 	disputed := *p.state.Ledger.Finding(id)
 	dispute := review.Dispute{Reason: p.Agents.Secrets.Text(o.Command.Text), By: o.Author, Head: p.pull.Head}
@@ -86,7 +97,7 @@ func (p *pass) dispute(ctx context.Context, session *agent.Session, in review.In
 		return "", err
 	}
 	if reason := refusal(); reason != "" { // or a waiver, while the model worked
-		return say.F("**Refused.** %s", reason), nil
+		return orders.Refused(reason, say), nil
 	}
 	*p.state.Ledger.Finding(id) = f
 	family, reason := markdown.Inline(f.Opinion.Family), markdown.Inline(f.Opinion.Reason)

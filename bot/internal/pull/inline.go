@@ -6,6 +6,7 @@ import (
 	"regexp"
 	"slices"
 
+	"harness/bot/internal/post"
 	"harness/internal/forge"
 	"harness/internal/report"
 	"harness/review"
@@ -27,7 +28,7 @@ type inline struct {
 
 var findingMarker = regexp.MustCompile(`^<!-- harness:finding (H[0-9]+) -->`)
 
-func markerOf(id string) string { return "<!-- harness:finding " + id + " -->\n" }
+func markerOf(id string) string { return post.Marker("finding " + id) }
 
 // findingIn returns the ID of the finding that one of the App's comments is about, or "".
 func findingIn(body string) string {
@@ -51,7 +52,7 @@ func (p *pass) postInline(ctx context.Context) error {
 		return nil
 	}
 	hunks, err := p.github.Hunks(ctx, p.Number)
-	if permanent(err) { // as for a diff that GitHub finds too large: no finding has a place
+	if forge.Permanent(err) { // as for a diff that GitHub finds too large: no finding has a place
 		p.Log.Warn("hunks not readable", "error", err.Error())
 	} else if err != nil {
 		return err
@@ -68,13 +69,13 @@ func (p *pass) postInline(ctx context.Context) error {
 			minors++
 		}
 		exact := comment.First == f.Line && comment.Last == f.EndLine
-		comment.Body = markerOf(f.ID) + report.Describe(f, p.say()).Inline(p.say(), exact)
+		comment.Body = markerOf(f.ID) + report.Describe(f, p.Say()).Inline(p.Say(), exact)
 		draft.Comments, ids, s.Inline[f.ID] = append(draft.Comments, comment), append(ids, f.ID), inline{Sent: true}
 	}
 	if len(ids) == 0 {
 		return nil
 	}
-	draft.Body = p.say().F("Findings at `%s`: %s. The summary comment has the verdict.", report.Short(p.pull.Head), p.say().List(ids))
+	draft.Body = p.Say().F("Findings at `%s`: %s. The summary comment has the verdict.", report.Short(p.pull.Head), p.Say().List(ids))
 	if err := p.record.Save(ctx); err != nil {
 		return err
 	}
@@ -106,7 +107,7 @@ func (p *pass) confirmSent(ctx context.Context) error {
 			}
 			asked = true
 		}
-		p.state.Inline[id] = inline{Posted: marked(own, markerOf(id)) != 0}
+		p.state.Inline[id] = inline{Posted: post.Find(own, markerOf(id)) != 0}
 	}
 	return nil
 }
@@ -165,7 +166,7 @@ func (p *pass) settleThreads(ctx context.Context) error {
 			err = p.github.SetResolved(ctx, thread.ID, !thread.Resolved)
 		}
 	}
-	if permanent(err) { // resolving needs a permission that an installation may not have granted
+	if forge.Permanent(err) { // resolving needs a permission that an installation may not have granted
 		p.Log.Warn("threads not resolved", "error", err.Error())
 	} else if err != nil {
 		return err

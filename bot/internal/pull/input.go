@@ -2,119 +2,109 @@ package pull
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"regexp"
+	"slices"
 	"strconv"
-	"time"
+	"strings"
 
 	"harness/agent"
+	"harness/bot/internal/branch"
+	"harness/internal/briefing"
 	"harness/internal/budget"
 	"harness/internal/forge"
+	"harness/internal/history"
 	"harness/internal/journal"
 	"harness/internal/report"
+	"harness/memory"
+	"harness/repo"
 	"harness/review"
 )
 
-// compare finds the merge base. An open pull request is held against its base
-// branch as it is now, since GitHub's record of the base can lag.
-func (p *pass) compare(ctx context.Context, defaultTip string) (forge.Comparison, error) {
-	base := defaultTip
-	switch {
-	case !p.pull.Open:
-		base = p.pull.BaseSHA
-	case p.pull.BaseRef != p.pull.DefaultBranch:
-		var err error
-		if base, err = p.github.BranchTip(ctx, p.pull.BaseRef); err != nil {
-			return forge.Comparison{}, err
-		}
-	}
-	return p.github.Compare(ctx, base, p.pull.Head)
-}
-
 // confirmBase returns errMoved if a stacked pull request's base was rewritten since
 // the comparison. That changes the patch, though nothing on the pull request shows it.
-func (p *pass) confirmBase(ctx context.Context, defaultTip string, was forge.Comparison) error {
+func (p *pass) confirmBase(ctx context.Context, was forge.Comparison) error {
 	if !p.pull.Open || p.pull.BaseRef == p.pull.DefaultBranch {
 		return nil
 	}
-	now, err := p.compare(ctx, defaultTip)
+	now, err := p.Compare(ctx, p.pull)
 	if err == nil && now.MergeBase != was.MergeBase {
 		return errMoved
 	}
 	return err
 }
 
-func (p *pass) input(ctx context.Context, tip string, comparison forge.Comparison) (in review.Input, err error) {
+func (p *pass) input(ctx context.Context, comparison forge.Comparison) (in review.Input, err error) {
 	in = review.Input{
 		Number: p.Number, Title: p.pull.Title, Description: p.pull.Body, Commits: comparison.Messages,
-		Config: p.settings.Repo, Operator: p.Operator, Withheld: p.settings.withheld,
+		Config: p.Settings.Repo, Operator: p.Operator, Withheld: p.Settings.Withheld,
 	}
-	if in.Trusted, err = p.snapshot(ctx, tip); err != nil {
+	if in.Trusted, err = p.Trusted(ctx); err != nil {
 		return in, err
 	}
-	if in.Base, err = p.snapshot(ctx, comparison.MergeBase); err != nil {
+	if in.Base, err = p.Snapshot(ctx, comparison.MergeBase); err != nil {
 		return in, err
 	}
-	if in.Head, err = p.snapshot(ctx, p.pull.Head); err != nil {
+	if in.Head, err = p.Snapshot(ctx, p.pull.Head); err != nil {
 		return in, err
 	}
-	in.Issue, err = p.linkedIssue(ctx)
-	return in, err
+	if in.Issue, err = p.linkedIssue(ctx); err != nil {
+		return in, err
+	}
+	calibration, err := history.CalibrationOf(ctx, p.Board.Store, p.Repo)
+	if err != nil {
+		return in, err
+	}
+	in.Missed, in.Own = calibration.Missed(), ownFiles(p.authored, p.pull, in.Head)
+	for _, path := range repo.ChangedPaths(in.Base, in.Head) {
+		if strings.HasSuffix(path, "/implementation.md") && in.Own(path) { // the maker's own account is not for its checkers
+			in.Withheld = append(slices.Clip(in.Withheld), path)
+		}
+	}
+	return in, briefing.AddMemory(ctx, &in)
 }
 
-var closingKeyword = regexp.MustCompile(`(?i)\b(?:close[sd]?|fix(?:e[sd])?|resolve[sd]?):? +#([0-9]{1,9})\b`)
+// ownFiles tells the files that need no reading: a feature's records as the App wrote
+// them, and all of a memory pull request while each of its commits is the App's.
+func ownFiles(authored branch.Authored, pull forge.Pull, head *repo.Snapshot) func(string) bool {
+	pure := slices.Contains(authored.Pure, pull.Head) && pull.BaseRef == pull.DefaultBranch
+	return func(path string) bool {
+		entry, _ := head.Entry(path)
+		return authored.WroteRecord(path, entry.Hash) && entry.Mode == repo.Regular ||
+			pure && (memory.Holds(path) || strings.HasPrefix(path, "docs/development/") && strings.HasSuffix(path, "/retro.md"))
+	}
+}
+
+var closingKeyword = regexp.MustCompile(`(?i)\b(?:close[sd]?|fix(?:e[sd])?|resolve[sd]?):? +(\S*/issues/|#)([0-9]{1,9})\b`)
 
 // linkedIssue returns the text of the first issue that the description says it closes.
 func (p *pass) linkedIssue(ctx context.Context) (string, error) {
 	link := closingKeyword.FindStringSubmatch(p.pull.Body)
-	if link == nil {
+	if link == nil || link[1] != "#" && link[1] != p.pull.RepoURL+"/issues/" {
 		return "", nil
 	}
-	number, _ := strconv.Atoi(link[1]) // nine digits at most
+	number, _ := strconv.Atoi(link[2]) // nine digits at most
 	issue, err := p.github.Issue(ctx, number)
-	if permanent(err) {
+	if forge.Permanent(err) {
 		return "", nil
 	}
 	return issue.Title + "\n\n" + issue.Body, err
 }
 
-// permanent reports whether asking GitHub again would get the same no.
-func permanent(err error) bool {
-	return errors.Is(err, forge.ErrRefused) || errors.Is(err, forge.ErrNotFound)
-}
-
 func (p *pass) newRun(purpose string) journal.Run {
 	p.state.Runs++
-	return journal.Run{
-		Repo: p.Repo.String(), Name: fmt.Sprintf("%d-%d-%s", p.Number, p.state.Runs, report.Short(p.pull.Head)),
-		Number: p.Number, Head: p.pull.Head, Purpose: purpose, Started: time.Now(),
-	}
+	return p.NewRun(p.Number, purpose, fmt.Sprint(p.state.Runs, "-", report.Short(p.pull.Head)), p.pull.Head)
 }
 
 // session opens a run's models, with its journal and under every cap that applies.
 func (p *pass) session(ctx context.Context, run journal.Run) (*agent.Session, *budget.Account, error) {
-	limits, now := p.settings.Budget, time.Now()
-	caps := []budget.Cap{
-		{Setting: "budget.review", Scope: "run/" + run.ID(), Limit: limits.Review},
-		{Setting: "budget.pull_request", Scope: p.Key(), Limit: limits.PullRequest},
-		budget.Daily("budget.repository_day", fmt.Sprint("repository/", p.Repo.ID), limits.RepositoryDay, now),
-		budget.Daily("budget.installation_day", fmt.Sprint("installation/", p.Repo.Installation), p.Operator.Budget.InstallationDay, now),
-	}
+	var caps []budget.Cap
 	// Someone with write access who asks for a run vouches for it.
-	if p.pull.Fork && run.Purpose == "review" && !p.state.Attempt.Asked {
-		role, err := p.role(ctx, p.pull.Author)
-		if err != nil {
+	if run.Purpose == "review" && !p.state.Attempt.Asked {
+		var err error
+		if caps, err = p.OutsiderCaps(ctx, p.github, p.pull); err != nil {
 			return nil, nil, err
 		}
-		if role < forge.Write {
-			caps = append(caps, budget.Cap{Setting: "budget.outsider", Scope: "outsider/" + p.Key(), Limit: limits.Outsider})
-		}
 	}
-	account := budget.New(p.Board.Store, caps...)
-	opts := p.Agents
-	opts.Models, opts.Budget = p.settings.models, account
-	opts.Journal = journal.Open(p.Board.Store, run, time.Duration(p.Operator.JournalDays)*24*time.Hour)
-	session, err := agent.NewSession(ctx, opts)
-	return session, account, err
+	return p.Session(ctx, run, caps...)
 }

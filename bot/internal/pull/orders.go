@@ -2,57 +2,24 @@ package pull
 
 import (
 	"context"
-	"fmt"
 	"slices"
-	"time"
 
 	"harness/bot/internal/command"
 	"harness/bot/internal/job"
+	"harness/bot/internal/orders"
 	"harness/internal/forge"
-	"harness/internal/journal"
 )
 
-// maxStrangers is how many commands an hour are answered, on one pull request, for people without write access.
-const maxStrangers = 10
-
-// An order is a command on its way to a reply. Its effect is saved together with
-// its Reply, so it is applied once however often a pass dies.
-type order struct {
-	job.Comment
-	Run   *journal.Run `json:"run,omitempty"`   // set while it waits for a model
-	Reply string       `json:"reply,omitempty"` // Markdown
-	Sent  bool         `json:"sent,omitempty"`  // the reply may have arrived
+func (p *pass) clerk() orders.Clerk {
+	return orders.Clerk{Book: &p.state.Orders, Record: p.record, Log: p.Log, Pulls: p.github}
 }
 
 // obey decides each new command and, if there was one, publishes at once: no
 // command waits for a review.
 func (p *pass) obey(ctx context.Context) error {
-	var decided bool
-	for i := 0; i < len(p.state.Orders); i++ {
-		o := &p.state.Orders[i]
-		if o.Reply != "" || o.Run != nil {
-			continue
-		}
-		role, err := p.role(ctx, o.Author)
-		if err != nil {
-			return err
-		}
-		if role < forge.Write && !p.state.admitStranger(time.Now()) {
-			p.state.answered(o.ID)
-			i--
-			continue
-		}
-		if err := p.github.React(ctx, o.ID, o.Thread != 0, "eyes"); err != nil { // a courtesy, never a reason to wait
-			p.Log.Warn("no reaction", "error", err.Error())
-		}
-		if err := p.decide(ctx, o, role); err != nil {
-			return err
-		}
-		p.Log.Info("command", "name", o.Command.Name, "by", o.Author, "comment", o.ID)
-		decided = true
-	}
-	if !decided {
-		return nil
+	decided, err := p.clerk().Decide(ctx, func(o *orders.Order, role forge.Role) error { return p.decide(ctx, o, role) })
+	if err != nil || !decided {
+		return err
 	}
 	if err := p.announce(ctx); err != nil {
 		return err
@@ -63,27 +30,8 @@ func (p *pass) obey(ctx context.Context) error {
 	return nil
 }
 
-// role takes someone whom GitHub will not answer for as a stranger, or one comment could hold up every review.
-func (p *pass) role(ctx context.Context, login string) (forge.Role, error) {
-	role, err := p.github.Role(ctx, login)
-	if permanent(err) {
-		p.Log.Warn("role not readable", "login", login, "error", err.Error())
-		return forge.NoAccess, nil
-	}
-	return role, err
-}
-
-func (s *state) admitStranger(now time.Time) bool {
-	s.Strangers = slices.DeleteFunc(s.Strangers, func(t time.Time) bool { return now.Sub(t) > time.Hour })
-	if len(s.Strangers) >= maxStrangers {
-		return false
-	}
-	s.Strangers = append(s.Strangers, now)
-	return true
-}
-
 // decide gathers the facts that a command turns on, and applies or refuses it.
-func (p *pass) decide(ctx context.Context, o *order, role forge.Role) error {
+func (p *pass) decide(ctx context.Context, o *orders.Order, role forge.Role) error {
 	c := &o.Command
 	if o.Thread != 0 && c.Finding == "" {
 		own, err := p.github.InlineComments(ctx, p.Number)
@@ -95,9 +43,9 @@ func (p *pass) decide(ctx context.Context, o *order, role forge.Role) error {
 		}
 	}
 	if c.Name == command.Override && role == forge.Write {
-		for _, team := range p.settings.Gate.OverrideTeams {
+		for _, team := range p.Settings.Gate.OverrideTeams {
 			member, err := p.github.InTeam(ctx, team, o.Author)
-			if permanent(err) {
+			if forge.Permanent(err) {
 				p.Log.Warn("team not readable", "team", team, "error", err.Error())
 			} else if err != nil {
 				return err
@@ -107,51 +55,20 @@ func (p *pass) decide(ctx context.Context, o *order, role forge.Role) error {
 			}
 		}
 	}
-	asked := request{o.Comment, role, p.pull, p.settings.Gate, p.say()}
-	if reason := p.state.refusal(asked); reason != "" {
-		o.Reply = p.say().F("**Refused.** %s", reason)
-	} else if c.Name == command.Ask || c.Name == command.Dispute {
+	asked := request{o.Comment, role, p.pull, p.Settings.Gate, p.Say()}
+	switch reason := p.state.refusal(asked); {
+	case reason != "":
+		o.Reply = orders.Refused(reason, p.Say())
+	case c.Name == command.Ask || c.Name == command.Dispute:
 		o.Run = new(p.newRun(c.Name))
-	} else {
+	case c.Name == command.CI || c.Name == command.Retro: // other workflows' work
+		kind := map[string]job.Kind{command.CI: job.CI, command.Retro: job.Retro}[c.Name]
+		if err := p.Board.Signal(ctx, job.Subject{Kind: kind, Repo: p.Repo, Number: p.Number}, job.Note{Again: true}, 0); err != nil {
+			return err
+		}
+		o.Reply = p.Say().F("**Applied.** The result will come in a comment of its own.")
+	default:
 		o.Reply = p.carryOut(asked)
 	}
 	return nil
-}
-
-func (p *pass) postReplies(ctx context.Context) error {
-	for {
-		i := slices.IndexFunc(p.state.Orders, func(o order) bool { return o.Reply != "" })
-		if i < 0 {
-			return nil
-		}
-		o := &p.state.Orders[i]
-		if err := p.postReply(ctx, o); permanent(err) {
-			p.Log.Warn("reply refused", "error", err.Error())
-		} else if err != nil {
-			return err
-		}
-		p.state.answered(o.ID)
-	}
-}
-
-func (p *pass) postReply(ctx context.Context, o *order) error {
-	marker := fmt.Sprintf("<!-- harness:reply %d -->\n", o.ID)
-	if o.Sent {
-		list := p.github.Comments
-		if o.Thread != 0 {
-			list = p.github.InlineComments
-		}
-		if own, err := list(ctx, p.Number); err != nil || marked(own, marker) != 0 {
-			return err
-		}
-	}
-	o.Sent = true
-	if err := p.record.Save(ctx); err != nil {
-		return err
-	}
-	if o.Thread != 0 {
-		return p.github.Reply(ctx, p.Number, o.Thread, marker+o.Reply)
-	}
-	_, err := p.github.CreateComment(ctx, p.Number, marker+o.Reply)
-	return err
 }

@@ -1,29 +1,20 @@
 package pull
 
 import (
+	"cmp"
 	"context"
-	"crypto/sha256"
-	"encoding/json"
 	"errors"
-	"fmt"
 	"slices"
-	"strings"
 
 	"harness/bot/internal/check"
 	"harness/bot/internal/job"
+	"harness/bot/internal/post"
+	"harness/bot/internal/workspace"
 	"harness/internal/forge"
 	"harness/internal/markdown"
 	"harness/internal/report"
 	"harness/review"
 )
-
-const summaryMarker = "<!-- harness:summary -->\n"
-
-// summary is the one comment that is edited in place.
-type summary struct {
-	ID     int64  `json:"id"`
-	Digest string `json:"digest"` // of the text that is known to have arrived
-}
 
 // report returns the verdict on the pull request's head, or nil if there is none yet.
 func (p *pass) report() *report.Report {
@@ -32,18 +23,18 @@ func (p *pass) report() *report.Report {
 	var r report.Report
 	switch {
 	case s.Reviewed.covers(p.pull):
-		r = report.New(s.Ledger, p.say())
+		r = report.New(s.Ledger, p.Say())
 		r.Base, r.RetryAt = s.Reviewed.MergeBase, s.Attempt.RetryAt
 	case overridden:
-		r = report.New(review.Ledger{}, p.say())
-	case s.Failure != "" && s.wanted(p.pull, p.settings.Review.Drafts):
-		r = report.New(review.Ledger{}, p.say())
-		r.Obstacles = []string{p.say().F("The review keeps failing, and is being tried again: %s", markdown.Clip(s.Failure, 400))}
+		r = report.New(review.Ledger{}, p.Say())
+	case s.Failure != "" && p.wanted():
+		r = report.New(review.Ledger{}, p.Say())
+		r.Obstacles = []string{p.Say().F("The review keeps failing, and is being tried again: %s", markdown.Clip(s.Failure, 400))}
 	default:
 		return nil
 	}
 	r.Number, r.Head, r.RepoURL, r.Merged = p.Number, p.pull.Head, p.pull.RepoURL, !p.pull.Merged.IsZero()
-	r.Advisory, r.Notices = p.settings.Gate.Advisory(), append(r.Notices, p.settings.notices...)
+	r.Advisory, r.Notices = p.Settings.Gate.Advisory(), append(r.Notices, p.Settings.Notices...)
 	if overridden {
 		r.Pass(override)
 	}
@@ -57,8 +48,8 @@ func (p *pass) publish(ctx context.Context) error {
 	}
 	// Each part is tried, whatever became of the others.
 	var failures []error
-	for _, post := range []func(context.Context) error{p.postInline, p.postSummary, p.postReplies, p.settleThreads} {
-		err := post(ctx)
+	for _, part := range []func(context.Context) error{p.postInline, p.postSummary, p.clerk().Answer, p.settleThreads} {
+		err := part(ctx)
 		if _, limited := errors.AsType[*forge.RateLimited](err); limited || errors.Is(err, job.ErrFenced) {
 			return err
 		}
@@ -73,10 +64,10 @@ func (p *pass) announce(ctx context.Context) error {
 	was := *p.standing.Value
 	*p.standing.Value = check.Standing{
 		Number: p.Number, Head: pull.Head, BaseRef: pull.BaseRef, BaseSHA: pull.BaseSHA, RepoURL: pull.RepoURL,
-		Open: pull.Open, Draft: pull.Draft, Merged: !pull.Merged.IsZero(), Language: p.say(),
-		Report: r, Resting: r == nil && !p.state.wanted(pull, p.settings.Review.Drafts),
+		Open: pull.Open, Draft: pull.Draft, Merged: !pull.Merged.IsZero(), Language: p.Say(),
+		Report: r, Resting: r == nil && !p.state.wanted(pull, p.Settings.Review.Drafts),
 	}
-	digest := digestOf(p.standing.Value)
+	digest := workspace.Digest(p.standing.Value)
 	if digest == p.state.Announced {
 		return p.record.Save(ctx)
 	}
@@ -98,69 +89,22 @@ func (p *pass) announce(ctx context.Context) error {
 			return err
 		}
 	}
+	if err := cmp.Or(p.remember(ctx, r), p.authored.Notify(ctx, p.Board)); err != nil {
+		return err
+	}
 	p.state.Announced, p.state.Owed = digest, nil
 	return nil
 }
 
 func (p *pass) postSummary(ctx context.Context) error {
-	r, s := p.report(), &p.state.Summary
+	r := p.report()
 	if r == nil || !p.pull.Open && !r.Merged {
 		return nil
 	}
-	body := summaryMarker + r.Markdown(report.MaxBody)
-	digest := digestOf(body)
-	if s.Digest == digest {
-		return nil
-	}
-	s.Digest = ""
-	if err := p.record.Save(ctx); err != nil {
-		return err
-	}
-	err := p.writeSummary(ctx, body)
-	if errors.Is(err, forge.ErrNotFound) && s.ID != 0 { // someone deleted it
-		s.ID = 0
-		err = p.writeSummary(ctx, body)
-	}
+	err := p.state.Summary.Set(ctx, p.github, p.record, p.Number, post.Marker("summary")+r.Markdown(report.MaxBody))
 	if errors.Is(err, forge.ErrRefused) { // the check holds the same text
 		p.Log.Warn("summary refused", "error", err.Error())
 		return nil
 	}
-	if err == nil {
-		s.Digest = digest
-	}
 	return err
-}
-
-// writeSummary looks before it creates: an earlier one may have arrived with its reply lost.
-func (p *pass) writeSummary(ctx context.Context, body string) error {
-	s := &p.state.Summary
-	if s.ID == 0 {
-		own, err := p.github.Comments(ctx, p.Number)
-		if err != nil {
-			return err
-		}
-		if s.ID = marked(own, summaryMarker); s.ID == 0 {
-			s.ID, err = p.github.CreateComment(ctx, p.Number, body)
-			return err
-		}
-	}
-	return p.github.EditComment(ctx, s.ID, body)
-}
-
-// marked returns the ID of the first comment that starts with a marker, or zero.
-func marked(own []forge.Comment, marker string) int64 {
-	for _, c := range own {
-		if strings.HasPrefix(c.Body, strings.TrimSpace(marker)) {
-			return c.ID
-		}
-	}
-	return 0
-}
-
-func digestOf(value any) string {
-	h := sha256.New()
-	if err := json.NewEncoder(h).Encode(value); err != nil {
-		panic(err) // only plain values come here
-	}
-	return fmt.Sprintf("%.16x", h.Sum(nil))
 }

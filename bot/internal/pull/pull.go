@@ -6,21 +6,21 @@
 //
 //	pull/REPO/NUMBER      the ledger, overrides, commands, and what has been posted
 //	standing/REPO/NUMBER  what package check publishes
-//	config/REPO           the repository's last valid config
 package pull
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"time"
 
-	"harness/agent"
+	"harness/bot/internal/branch"
 	"harness/bot/internal/check"
 	"harness/bot/internal/job"
-	"harness/internal/config"
+	"harness/bot/internal/orders"
+	"harness/bot/internal/workspace"
 	"harness/internal/forge"
-	"harness/internal/lang"
-	"harness/repo"
+	"harness/internal/history"
 )
 
 // reportAfter is the failure in a row at which a job says so on the pull request.
@@ -28,48 +28,27 @@ const reportAfter = 3
 
 // GitHub is what the workflow needs of a repository.
 type GitHub interface {
-	source
-	people
-	poster
-}
-
-type source interface {
+	workspace.Source
+	orders.Place
+	orders.Threads
 	Pull(ctx context.Context, number int) (forge.Pull, error)
-	BranchTip(ctx context.Context, branch string) (string, error)
-	Compare(ctx context.Context, base, head string) (forge.Comparison, error)
-	Snapshot(ctx context.Context, commit string) (*repo.Snapshot, error)
 	Issue(ctx context.Context, number int) (forge.Issue, error)
-}
-
-type people interface {
-	Role(ctx context.Context, login string) (forge.Role, error)
 	InTeam(ctx context.Context, slug, login string) (bool, error)
-}
-
-type poster interface {
-	Comments(ctx context.Context, number int) ([]forge.Comment, error)
-	CreateComment(ctx context.Context, number int, body string) (int64, error)
-	EditComment(ctx context.Context, id int64, body string) error
 	Hunks(ctx context.Context, number int) (map[string][]forge.Hunk, error)
-	InlineComments(ctx context.Context, number int) ([]forge.Comment, error)
 	CreateReview(ctx context.Context, number int, review forge.Review) error
-	Reply(ctx context.Context, number int, topCommentID int64, body string) error
-	React(ctx context.Context, commentID int64, inline bool, content string) error
 	Threads(ctx context.Context, number int) ([]forge.Thread, error)
 	SetResolved(ctx context.Context, threadID string, resolved bool) error
 }
 
 // A Workflow gates pull requests.
 type Workflow struct {
-	Board    job.Board
-	GitHub   func(forge.Repo) GitHub
-	Operator config.Operator
-	Agents   agent.Options // each run adds its own journal and budget
+	*workspace.Env
+	GitHub func(forge.Repo) GitHub
 }
 
 // A pass is one run of the workflow.
 type pass struct {
-	*Workflow
+	*workspace.Workspace
 	*job.Job
 	github GitHub
 
@@ -77,9 +56,8 @@ type pass struct {
 	state    *state
 	standing *job.Record[check.Standing]
 
-	pull      forge.Pull
-	settings  settings
-	snapshots map[string]*repo.Snapshot
+	pull     forge.Pull
+	authored branch.Authored // what the App has written on its branch
 }
 
 // errMoved means that the pull request changed under a pass, which has to start again.
@@ -87,8 +65,11 @@ var errMoved = errors.New("the pull request moved on")
 
 // Run makes the pull request's verdict and comments right.
 func (w *Workflow) Run(ctx context.Context, j *job.Job) (time.Time, error) {
-	p := &pass{Workflow: w, Job: j, github: w.GitHub(j.Repo), snapshots: map[string]*repo.Snapshot{}}
+	p := &pass{Job: j, github: w.GitHub(j.Repo)}
 	var err error
+	if p.Workspace, err = w.Open(ctx, j.Repo, p.github); err != nil {
+		return time.Time{}, err
+	}
 	if p.record, err = job.Claim[state](ctx, j, j.Key()); err != nil {
 		return time.Time{}, err
 	}
@@ -111,9 +92,6 @@ func (w *Workflow) Run(ctx context.Context, j *job.Job) (time.Time, error) {
 }
 
 func (p *pass) run(ctx context.Context) error {
-	if err := p.lastSettings(ctx); err != nil {
-		return err
-	}
 	if err := p.refresh(ctx); err != nil {
 		return err
 	}
@@ -121,30 +99,33 @@ func (p *pass) run(ctx context.Context) error {
 	case p.Failures == 0:
 		p.state.Failure = ""
 	case p.Failures >= reportAfter && p.state.Failure == "": // the earlier runs died before they could say so
-		p.state.Failure = p.say().F("the worker stopped")
+		p.state.Failure = p.Say().F("the worker stopped")
 	}
 	// Before anything slow, the check learns of a new head or base.
 	if err := p.announce(ctx); err != nil {
 		return err
 	}
 	// An override needs no config, so commands go ahead on the last valid one.
-	tip, settingsErr := p.loadSettings(ctx)
+	settingsErr := p.Load(ctx, p.pull.DefaultBranch)
 	if err := p.obey(ctx); err != nil {
 		return err
 	}
 	if settingsErr != nil {
 		return settingsErr
 	}
-	if err := p.reviewIfDue(ctx, tip); err != nil {
+	if err := p.reviewIfDue(ctx); err != nil {
 		return err
 	}
 	if err := p.publish(ctx); err != nil {
 		return err
 	}
-	return p.consult(ctx, tip)
+	return cmp.Or(p.handOver(ctx), p.consult(ctx))
 }
 
-func (p *pass) say() lang.Language { return lang.Language(p.settings.Language) }
+// wanted reports whether the head is to be reviewed. The ship loop needs the verdict on its own draft.
+func (p *pass) wanted() bool {
+	return p.state.wanted(p.pull, p.Settings.Review.Drafts || p.authored.Watcher != nil)
+}
 
 // refresh takes in the job's notes and reads the pull request, in that order, so that no note is newer.
 func (p *pass) refresh(ctx context.Context) error {
@@ -159,9 +140,18 @@ func (p *pass) refresh(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
+	if p.authored, err = branch.Of(ctx, p.Board.Store, p.Repo, pull); err != nil {
+		return err
+	}
 	was := p.pull
 	p.pull = pull
 	p.state.see(pull)
+	if !pull.Merged.IsZero() && p.state.AtMerge == "" {
+		p.state.AtMerge = history.Unreviewed
+		if s := p.standing.Value; s.Head == pull.Head && s.Report != nil {
+			p.state.AtMerge = s.Report.Verdict
+		}
+	}
 	if was.Head != "" && (was.Head != pull.Head || was.BaseRef != pull.BaseRef || was.Open != pull.Open) {
 		// The old verdict must not stand for the new code while the next pass waits its turn.
 		return errors.Join(errMoved, p.announce(ctx))

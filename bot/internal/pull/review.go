@@ -3,12 +3,11 @@ package pull
 import (
 	"context"
 	"errors"
-	"fmt"
-	"runtime/debug"
 	"slices"
 	"time"
 
 	"harness/bot/internal/job"
+	"harness/bot/internal/workspace"
 	"harness/internal/forge"
 	"harness/internal/trusted"
 	"harness/review"
@@ -18,17 +17,17 @@ import (
 const maxTries = 50
 
 // reviewIfDue brings the ledger up to the pull request's head.
-func (p *pass) reviewIfDue(ctx context.Context, tip string) error {
+func (p *pass) reviewIfDue(ctx context.Context) error {
 	s := p.state
-	if !s.wanted(p.pull, p.settings.Review.Drafts) {
+	if !p.wanted() {
 		s.Wish, s.Attempt.RetryAt = noWish, time.Time{}
 		return nil
 	}
-	comparison, err := p.compare(ctx, tip)
+	comparison, err := p.Compare(ctx, p.pull)
 	if err != nil {
 		return err
 	}
-	t := target{p.pull.Head, p.pull.BaseRef, comparison.MergeBase, p.settings.digest()}
+	t := target{p.pull.Head, p.pull.BaseRef, comparison.MergeBase, p.terms()}
 	if !s.due(t, time.Now()) {
 		s.Wish = noWish
 		return nil
@@ -38,11 +37,11 @@ func (p *pass) reviewIfDue(ctx context.Context, tip string) error {
 		return err
 	}
 
-	ledger, err := p.review(ctx, tip, comparison)
+	ledger, err := p.review(ctx, comparison)
 	if err != nil {
 		return err
 	}
-	if err := p.confirmBase(ctx, tip, comparison); err != nil {
+	if err := p.confirmBase(ctx, comparison); err != nil {
 		return err
 	}
 	ledger.KeepWaivers(s.Ledger)
@@ -52,6 +51,12 @@ func (p *pass) reviewIfDue(ctx context.Context, tip string) error {
 		return err
 	}
 	return p.attend(ctx)
+}
+
+// terms is a digest of the settings that a verdict depends on.
+func (p *pass) terms() string {
+	s := p.Settings
+	return workspace.Digest([]any{s.Gate.MinVendors, s.Review.Ignore, s.Review.Readers, s.Rules, s.Budget, s.Memory.MaxFiles, s.Language, s.Withheld, s.Broken != ""})
 }
 
 // begin starts an attempt, or goes on with the one that an earlier pass began.
@@ -73,12 +78,12 @@ func (p *pass) begin(t target) {
 	s.Wish = noWish
 }
 
-func (p *pass) review(ctx context.Context, tip string, comparison forge.Comparison) (review.Ledger, error) {
+func (p *pass) review(ctx context.Context, comparison forge.Comparison) (review.Ledger, error) {
 	attempt := &p.state.Attempt
-	in, err := p.input(ctx, tip, comparison)
+	in, err := p.input(ctx, comparison)
 	if errors.Is(err, forge.ErrTooLarge) {
 		ledger := p.state.Ledger.Clone()
-		ledger.Status = review.Status{Obstacles: []string{p.say().F("Nothing was read: %v.", err)}}
+		ledger.Status = review.Status{Obstacles: []string{p.Say().F("Nothing was read: %v.", err)}}
 		attempt.RetryAt = time.Time{}
 		return ledger, nil
 	} else if err != nil {
@@ -96,12 +101,12 @@ func (p *pass) review(ctx context.Context, tip string, comparison forge.Comparis
 	}
 
 	status := &ledger.Status
-	if p.settings.broken != "" && !editsConfig(in) {
-		status.Complete, status.Obstacles = false, append(status.Obstacles, p.settings.broken)
+	if p.Settings.Broken != "" && !editsConfig(in) {
+		status.Complete, status.Obstacles = false, append(status.Obstacles, p.Settings.Broken)
 	}
 	warnings, err := account.Warnings(ctx)
 	for _, w := range warnings {
-		status.Notices = append(status.Notices, p.say().F("Spending: %.2f of the %.2f USD that `%s` allows.", w.Spent, w.Limit, w.Setting))
+		status.Notices = append(status.Notices, p.Say().F("Spending: %.2f of the %.2f USD that `%s` allows.", w.Spent, w.Limit, w.Setting))
 	}
 	attempt.Tries++
 	switch {
@@ -125,39 +130,7 @@ func editsConfig(in review.Input) bool {
 // listening runs slow work, which must not touch the pass. Meanwhile it obeys
 // commands, and it stops the work if the pull request moves on.
 func listening[T any](ctx context.Context, p *pass, work func(context.Context) (T, error)) (T, error) {
-	workCtx, stop := context.WithCancel(ctx)
-	defer stop()
-	var result T
-	done := make(chan error, 1)
-	go func() {
-		defer func() { // the runner's recover does not reach this goroutine
-			if cause := recover(); cause != nil {
-				p.Log.Error("panic", "stack", string(debug.Stack()))
-				done <- fmt.Errorf("panic: %v", cause)
-			}
-		}()
-		var err error
-		result, err = work(workCtx)
-		done <- err
-	}()
-	var retry <-chan time.Time
-	for {
-		select {
-		case err := <-done:
-			return result, err
-		case <-p.Nudges():
-		case <-retry:
-		}
-		err := p.attend(ctx)
-		if errors.Is(err, errMoved) || errors.Is(err, job.ErrFenced) {
-			stop()
-			<-done
-			return result, err
-		} else if err != nil { // no reason to waste the calls in flight
-			p.Log.Warn("could not attend to an event", "error", err.Error())
-			retry = time.After(p.Operator.Timing.Retry)
-		}
-	}
+	return job.Listen(ctx, p.Job, work, func() error { return p.attend(ctx) }, errMoved)
 }
 
 // attend catches up with what has happened since the pass last looked.

@@ -5,14 +5,13 @@ import (
 	"time"
 
 	"harness/bot/internal/job"
+	"harness/bot/internal/orders"
+	"harness/bot/internal/post"
 	"harness/internal/forge"
 	"harness/internal/journal"
 	"harness/internal/report"
 	"harness/review"
 )
-
-// maxAnswered is how many commands are remembered, so that a repeated delivery is not obeyed again.
-const maxAnswered = 1000
 
 // state is all that is known of a pull request.
 type state struct {
@@ -28,13 +27,15 @@ type state struct {
 	Failure  string        `json:"failure,omitempty"` // why the job keeps failing
 
 	Overrides []report.Override `json:"overrides,omitempty"`
-	Orders    []order           `json:"orders,omitempty"`    // commands that have no reply yet
-	Answered  []int64           `json:"answered,omitempty"`  // their comments' IDs, afterwards
-	Strangers []time.Time       `json:"strangers,omitempty"` // when people without write access were last answered
+	Orders    orders.Book       `json:"orders"`
+
+	WaitingSince time.Time      `json:"waiting_since,omitzero"` // for a verdict on this head
+	AtMerge      review.Verdict `json:"at_merge,omitempty"`
+	Retro        bool           `json:"retro,omitempty"` // it has been asked for
 
 	Announced string            `json:"announced"`      // the digest of the standing that the checks were told of
 	Owed      []string          `json:"owed,omitempty"` // commits whose checks are still to be told
-	Summary   summary           `json:"summary"`
+	Summary   post.Sticky       `json:"summary"`
 	Inline    map[string]inline `json:"inline,omitempty"` // by finding
 }
 
@@ -82,8 +83,8 @@ func (s *state) take(note job.Note) {
 	if note.Again {
 		s.Wish = max(s.Wish, wishAgain)
 	}
-	if c := note.Comment; c != nil && !slices.Contains(s.Answered, c.ID) && !slices.ContainsFunc(s.Orders, func(o order) bool { return o.ID == c.ID }) {
-		s.Orders = append(s.Orders, order{Comment: *c})
+	if note.Comment != nil {
+		s.Orders.Enter(*note.Comment)
 	}
 }
 
@@ -130,9 +131,4 @@ func (s *state) retryAt(p forge.Pull) time.Time {
 		return time.Time{}
 	}
 	return s.Attempt.RetryAt
-}
-
-func (s *state) answered(id int64) {
-	s.Orders = slices.DeleteFunc(s.Orders, func(o order) bool { return o.ID == id })
-	s.Answered = append(s.Answered[max(0, len(s.Answered)-maxAnswered+1):], id)
 }

@@ -100,7 +100,7 @@ func (w *Workflow) app(ctx context.Context, swept time.Time) error {
 	}
 	failed, err := w.App.FailedDeliveries(ctx, since)
 	for _, d := range failed {
-		if slices.Contains([]string{"issue_comment", "pull_request_review_comment", "pull_request", "merge_group", "push"}, d.Event) {
+		if slices.Contains([]string{"issue_comment", "pull_request_review_comment", "pull_request", "merge_group", "push", "issues", "workflow_run"}, d.Event) {
 			if err := w.App.Redeliver(ctx, d.ID); err != nil && !errors.Is(err, forge.ErrRefused) && !errors.Is(err, forge.ErrNotFound) {
 				return err
 			}
@@ -141,9 +141,27 @@ func (w *Workflow) repository(ctx context.Context, repo forge.Repo, swept time.T
 		}
 		pulls = append(pulls, merged...)
 	}
+	if err := w.chores(ctx, repo, swept.IsZero() || slices.ContainsFunc(notes, func(n job.Note) bool { return n.Again })); err != nil {
+		return err
+	}
 	for _, pull := range pulls {
 		shaken := slices.ContainsFunc(notes, func(n job.Note) bool { return n.Again || n.Rewritten == "refs/heads/"+pull.BaseRef })
 		if err := w.pull(ctx, repo, pull, shaken); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// chores has the automations and the memory look at a config that may be new, and otherwise only keeps their jobs alive.
+func (w *Workflow) chores(ctx context.Context, repo forge.Repo, changed bool) error {
+	for _, kind := range []job.Kind{job.Schedule, job.Memory} {
+		subject := job.Subject{Kind: kind, Repo: repo}
+		_, err := w.Board.Revive(ctx, subject, w.patience())
+		if err == nil && changed {
+			err = w.Board.Signal(ctx, subject, job.Note{}, 0)
+		}
+		if err != nil {
 			return err
 		}
 	}

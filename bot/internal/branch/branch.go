@@ -1,0 +1,121 @@
+// Package branch makes the App's commits, and remembers them, so that the gate can
+// tell what the App wrote from what a person did without trusting an author's name.
+//
+// Keys:
+//
+//	authored/REPO/BRANCH  an Authored, under the hash of the branch's name
+package branch
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+
+	"harness/bot/internal/job"
+	"harness/bot/internal/workspace"
+	"harness/internal/forge"
+	"harness/internal/store"
+	"harness/repo"
+)
+
+// Memory is where lessons are proposed.
+const Memory = "harness/memory"
+
+// maxRemembered is how many of a branch's commits, and of its records, are remembered.
+const maxRemembered = 200
+
+// ErrMoved means that someone else has pushed to the branch. Nothing was forced.
+var ErrMoved = errors.New("the branch has moved")
+
+// Git is what is needed to commit.
+type Git interface {
+	BranchTip(ctx context.Context, branch string) (string, error)
+	CreateCommit(ctx context.Context, c forge.Commit) (string, error)
+	CreateBranch(ctx context.Context, branch, commit string) error
+	MoveBranch(ctx context.Context, branch, commit string) error
+}
+
+// Tip returns a branch's commit, or "" if there is no such branch.
+func Tip(ctx context.Context, git Git, name string) (string, error) {
+	tip, err := git.BranchTip(ctx, name)
+	if errors.Is(err, forge.ErrNotFound) {
+		return "", nil
+	}
+	return tip, err
+}
+
+// Move takes a branch from one commit ("" if it does not exist) to a later one. A
+// refusal that is not [ErrMoved] comes from one of the repository's rules.
+func Move(ctx context.Context, git Git, name, from, to string) error {
+	move := git.MoveBranch
+	if from == "" {
+		move = git.CreateBranch
+	}
+	err := move(ctx, name, to)
+	if !forge.Permanent(err) {
+		return err
+	}
+	switch tip, tipErr := Tip(ctx, git, name); {
+	case tipErr != nil || tip == to:
+		return tipErr
+	case tip != from:
+		return ErrMoved
+	}
+	return err
+}
+
+// Authored is what the App has written on a branch.
+type Authored struct {
+	// Pure are commits that add to the default branch nothing but the App's own memory and retro records.
+	Pure []string `json:"pure,omitempty"`
+	// Records are the App's own versions of a feature's records, each as "PATH BLOB".
+	Records []string `json:"records,omitempty"`
+	// Watcher is the job that works on the branch, and waits for its gate and its CI.
+	Watcher *job.Subject `json:"watcher,omitempty"`
+}
+
+func key(r forge.Repo, name string) string {
+	return fmt.Sprintf("authored/%d/%s", r.ID, workspace.Digest(name))
+}
+
+// Of returns what the App has written on a pull request's branch. On a fork's, that is nothing.
+func Of(ctx context.Context, s store.Store, r forge.Repo, pull forge.Pull) (Authored, error) {
+	if pull.Fork {
+		return Authored{}, nil
+	}
+	record, err := store.Load[Authored](ctx, s, key(r, pull.HeadRef))
+	if err != nil {
+		return Authored{}, err
+	}
+	return record.Value, nil
+}
+
+// Remember changes what is known of a branch. It has to come before the push that it tells of.
+func Remember(ctx context.Context, s store.Store, r forge.Repo, name string, change func(*Authored)) error {
+	_, err := store.Update(ctx, s, key(r, name), 0, func(a *Authored) error {
+		change(a)
+		a.Pure, a.Records = a.Pure[max(0, len(a.Pure)-maxRemembered):], a.Records[max(0, len(a.Records)-maxRemembered):]
+		return nil
+	})
+	return err
+}
+
+// AddRecord notes that the App wrote a record with this content.
+func (a *Authored) AddRecord(path, content string) {
+	entry := path + " " + repo.BlobHash(content)
+	a.Records = append(slices.DeleteFunc(a.Records, func(other string) bool { return other == entry }), entry)
+}
+
+// WroteRecord reports whether a blob is a record as the App wrote it.
+func (a Authored) WroteRecord(path, blob string) bool {
+	return slices.Contains(a.Records, path+" "+blob)
+}
+
+// Notify wakes the job that works on the branch, if there is one.
+func (a Authored) Notify(ctx context.Context, board job.Board) error {
+	if a.Watcher == nil {
+		return nil
+	}
+	return board.Signal(ctx, *a.Watcher, job.Note{}, 0)
+}

@@ -1,0 +1,185 @@
+package ci
+
+import (
+	"cmp"
+	"context"
+	"slices"
+	"time"
+
+	"harness/bot/internal/job"
+	"harness/bot/internal/post"
+	"harness/bot/internal/workspace"
+	"harness/internal/forge"
+	"harness/internal/markdown"
+	"harness/internal/store"
+)
+
+type branchState struct {
+	Causes []Cause          `json:"causes,omitempty"` // with an open issue, and those closed in the last month
+	Seen   map[int64]string `json:"seen,omitempty"`   // the latest run and attempt that was dealt with, by workflow
+	Reruns []int64          `json:"reruns,omitempty"`
+}
+
+// A Cause is one reason why the default branch fails.
+type Cause struct {
+	Key      string    `json:"key"`
+	Workflow int64     `json:"workflow"`
+	Failure  Failure   `json:"failure"`
+	LastGood string    `json:"last_good,omitempty"` // commits
+	FirstBad string    `json:"first_bad"`
+	Latest   string    `json:"latest"`
+	Green    string    `json:"green,omitempty"` // the commit at which it passed again
+	Times    int       `json:"times"`
+	Updated  time.Time `json:"updated"`
+	Issue    int       `json:"issue,omitempty"`
+	Posted   string    `json:"posted,omitempty"` // the digest of the issue's text
+}
+
+// Causes returns the default branch's recent failures.
+func Causes(ctx context.Context, s store.Store, repo forge.Repo) ([]Cause, error) {
+	state, err := job.Peek[branchState](ctx, s, job.Subject{Kind: job.CIBranch, Repo: repo}.Key())
+	return state.Causes, err
+}
+
+// Branch keeps one issue open for each cause of a failure on the default branch.
+func (w *Workflow) Branch(ctx context.Context, j *job.Job) (time.Time, error) {
+	record, err := job.Claim[branchState](ctx, j, j.Key())
+	if err != nil {
+		return time.Time{}, err
+	}
+	notes, err := j.Notes(ctx)
+	if err != nil {
+		return time.Time{}, err
+	}
+	github := w.GitHub(j.Repo)
+	space, err := w.Loaded(ctx, j.Repo, github)
+	if err != nil || !space.Settings.CI.Diagnose {
+		return time.Time{}, err
+	}
+	e := &examiner{Workspace: space, job: j, github: github, title: "the latest commits of the default branch"}
+	var workflows []int64
+	for _, note := range notes {
+		if !slices.Contains(workflows, note.Workflow) && note.Workflow != 0 {
+			workflows = append(workflows, note.Workflow)
+			if err := e.follow(ctx, note.Workflow, record); err != nil {
+				return time.Time{}, err
+			}
+		}
+	}
+	const month = 30 * 24 * time.Hour
+	record.Value.Causes = slices.DeleteFunc(record.Value.Causes, func(c Cause) bool { return c.Green != "" && time.Since(c.Updated) > month })
+	for i := range record.Value.Causes {
+		if err := e.report(ctx, w.Tracker(j.Repo), &record.Value.Causes[i], record); forge.Permanent(err) {
+			j.Log.Warn("CI issue refused", "error", err.Error())
+		} else if err != nil {
+			return time.Time{}, err
+		}
+	}
+	return time.Time{}, record.Save(ctx)
+}
+
+// follow takes in a workflow's latest result, whichever of its runs woke the job.
+func (e *examiner) follow(ctx context.Context, workflow int64, record *job.Record[branchState]) error {
+	runs, err := e.github.BranchRuns(ctx, workflow, e.DefaultBranch)
+	if err != nil {
+		return err
+	}
+	state := record.Value
+	// While a failed run is being run again, the green one before it is not the latest word.
+	runs = slices.DeleteFunc(runs, func(r forge.Run) bool { return !concluded(r) && (r.Conclusion != "" || r.Attempt == 1 || r.Fork) })
+	if len(runs) == 0 || runs[0].Conclusion == "" || state.Seen[workflow] == sourceOf(runs[0]) {
+		return nil
+	}
+	run := runs[0]
+	if failed(run.Conclusion) {
+		err = e.takeFailure(ctx, runs, record)
+	} else {
+		for i, c := range state.Causes {
+			if c.Workflow == workflow && c.Green == "" {
+				state.Causes[i].Green, state.Causes[i].Updated = run.Head, time.Now()
+			}
+		}
+	}
+	if err != nil {
+		return err
+	}
+	if state.Seen == nil {
+		state.Seen = map[int64]string{}
+	}
+	state.Seen[workflow] = sourceOf(run)
+	return record.Save(ctx)
+}
+
+// takeFailure diagnoses the newest of a workflow's runs. A cause that is open already needs no model.
+func (e *examiner) takeFailure(ctx context.Context, runs []forge.Run, record *job.Record[branchState]) error {
+	state, run := record.Value, runs[0]
+	open := func(f Failure) int {
+		key := workspace.Digest([]any{run.Workflow, cmp.Or(f.Signature, f.Jobs[0].Name)})
+		i := slices.IndexFunc(state.Causes, func(c Cause) bool { return c.Key == key && c.Green == "" })
+		if i < 0 {
+			lastGood, firstBad := suspects(runs, state.Seen[run.Workflow])
+			i, state.Causes = len(state.Causes), append(state.Causes, Cause{Key: key, Workflow: run.Workflow, LastGood: lastGood, FirstBad: firstBad})
+		}
+		return i
+	}
+	e.head = run.Head
+	e.change = func(ctx context.Context) (workspace.Change, error) {
+		lastGood, _ := suspects(runs, state.Seen[run.Workflow])
+		return e.Change(ctx, cmp.Or(lastGood, run.Head), run.Head)
+	}
+	leads, err := e.leads(ctx, run)
+	if err != nil {
+		return err
+	}
+	for i, l := range leads {
+		leads[i].Diagnosis = state.Causes[open(l.Failure)].Failure.Diagnosis
+	}
+	failures, err := e.diagnose(ctx, leads, 0)
+	if err != nil {
+		return err
+	}
+	for _, f := range failures {
+		c := &state.Causes[open(f)]
+		if c.Failure.Source != f.Source {
+			c.Times++
+		}
+		c.Failure, c.Latest, c.Updated = f, run.Head, time.Now()
+	}
+	return e.rerunOnce(ctx, run, failures, &state.Reruns, record.Save)
+}
+
+// suspects brackets a new cause, given runs from the newest back: it came after
+// the last run that passed, or that was examined and did not show it.
+func suspects(runs []forge.Run, examined string) (lastGood, firstBad string) {
+	firstBad = runs[0].Head
+	for _, r := range runs[1:] {
+		if r.Conclusion == "success" || sourceOf(r) == examined {
+			return r.Head, firstBad
+		}
+		firstBad = r.Head
+	}
+	return "", firstBad
+}
+
+func (e *examiner) report(ctx context.Context, tracker Tracker, c *Cause, record *job.Record[branchState]) error {
+	body := post.Marker("ci-cause "+c.Key) + issueBody(*c, e.Say())
+	if workspace.Digest(body) == c.Posted || c.Issue == 0 && c.Green != "" && c.Posted == "" {
+		return nil
+	}
+	created := false
+	if c.Issue == 0 {
+		title := e.Say().F("CI fails on %s: %s", e.DefaultBranch, markdown.Clip(markdown.Plain(c.Failure.Jobs[0].Name), 100))
+		c.Posted = "sent"
+		var err error
+		if c.Issue, created, err = post.Issue(ctx, tracker, record, title, body); err != nil {
+			return err
+		}
+	}
+	if !created || c.Green != "" {
+		if err := tracker.EditIssue(ctx, c.Issue, body, c.Green == ""); err != nil {
+			return err
+		}
+	}
+	c.Posted = workspace.Digest(body)
+	return nil
+}

@@ -1,0 +1,155 @@
+package ci
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"slices"
+	"strings"
+
+	"harness/bot/internal/job"
+	"harness/bot/internal/workspace"
+	"harness/internal/budget"
+	"harness/internal/cilog"
+	"harness/internal/forge"
+)
+
+// Limits of one run.
+const (
+	maxLogs      = 30 // failed jobs whose logs are read
+	maxDiagnoses = 5  // distinct failures that a model is asked about
+	excerptChars = 16_000
+)
+
+// A Failure is one cause of a failed run: the jobs of a matrix that fail alike are one.
+type Failure struct {
+	Source    string `json:"source"` // the run and its attempt, or the outside check
+	Run       int64  `json:"run,omitempty"`
+	Name      string `json:"name"` // the workflow's
+	Jobs      []link `json:"jobs"`
+	Signature string `json:"signature,omitempty"` // empty if no error was recognised
+	Diagnosis
+	Facts   facts  `json:"facts"`
+	Trouble string `json:"trouble,omitempty"` // why there is no diagnosis
+	Rerun   bool   `json:"rerun,omitempty"`
+}
+
+type link struct {
+	Name string `json:"name"`
+	URL  string `json:"url"`
+}
+
+// A lead is a failure with what is needed to look into it.
+type lead struct {
+	Failure
+	step    string
+	excerpt cilog.Excerpt
+	open    func(context.Context) (io.ReadCloser, error) // nil if there is no log
+}
+
+// An examiner looks into the failures of one commit.
+type examiner struct {
+	*workspace.Workspace
+	job    *job.Job
+	github GitHub
+
+	head    string
+	baseRef string // empty for the default branch itself
+	title   string
+	caps    []budget.Cap
+	change  func(context.Context) (workspace.Change, error)
+}
+
+func sourceOf(run forge.Run) string { return fmt.Sprintf("%d-%d", run.ID, run.Attempt) }
+
+// leads cuts down the log of each failed job, with no model, and folds those that are alike.
+func (e *examiner) leads(ctx context.Context, run forge.Run) ([]lead, error) {
+	jobs, err := e.github.Jobs(ctx, run.ID, run.Attempt)
+	if err != nil {
+		return nil, err
+	}
+	var leads []lead
+	failures := slices.DeleteFunc(slices.Clone(jobs), func(j forge.Job) bool { return !failed(j.Conclusion) })
+	for i, j := range failures {
+		l := lead{Failure: Failure{Source: sourceOf(run), Run: run.ID, Name: run.Name, Jobs: []link{{j.Name, j.URL}}}, step: j.FailedStep}
+		if i >= maxLogs {
+			l.Trouble = e.Say().F("Only the logs of the first %d failed jobs are read.", maxLogs)
+		} else if err := e.cut(ctx, &l, func(ctx context.Context) (io.ReadCloser, error) { return e.github.JobLog(ctx, j.ID) }); err != nil {
+			return nil, err
+		}
+		alike := slices.IndexFunc(leads, func(other lead) bool {
+			return cmp.Or(l.Signature, l.Trouble) != "" && other.Signature == l.Signature && other.Trouble == l.Trouble
+		})
+		if alike >= 0 {
+			leads[alike].Jobs = append(leads[alike].Jobs, l.Jobs...)
+		} else {
+			leads = append(leads, l)
+		}
+	}
+	if len(leads) == 0 {
+		leads = append(leads, lead{Failure: Failure{
+			Source: sourceOf(run), Run: run.ID, Name: run.Name, Jobs: []link{{run.Name, run.URL}},
+			Trouble: e.Say().F("The run failed with no failed job, so there is no log. Its workflow file may be invalid."),
+		}})
+	}
+	for i := range leads {
+		if leads[i].Facts, err = e.gather(ctx, run, leads[i].Failure); err != nil {
+			return nil, err
+		}
+	}
+	return leads, nil
+}
+
+// outsideLead takes another CI system's check output for its log.
+func (e *examiner) outsideLead(ctx context.Context, c forge.OutsideCheck) (lead, error) {
+	l := lead{Failure: Failure{Source: fmt.Sprint("check-", c.ID), Name: c.Name, Jobs: []link{{c.Name, c.URL}}}}
+	if strings.TrimSpace(c.Output) == "" {
+		l.Trouble = e.Say().F("The check gives no output to go on.")
+		return l, nil
+	}
+	err := e.cut(ctx, &l, func(context.Context) (io.ReadCloser, error) { return io.NopCloser(strings.NewReader(c.Output)), nil })
+	return l, err
+}
+
+func (e *examiner) cut(ctx context.Context, l *lead, open func(context.Context) (io.ReadCloser, error)) error {
+	log, err := open(ctx)
+	if errors.Is(err, forge.ErrNotFound) {
+		l.Trouble = e.Say().F("The log has expired. Run the job again for a diagnosis.")
+		return nil
+	} else if err != nil {
+		return err
+	}
+	defer log.Close()
+	l.excerpt, err = cilog.Cut(log, excerptChars)
+	l.open, l.Signature = open, l.excerpt.Signature
+	return err
+}
+
+// rerunOnce runs a first attempt's failed jobs again if one of them looks flaky.
+// The run goes into done, which is saved first: a lost reply leaves one re-run, or none.
+func (e *examiner) rerunOnce(ctx context.Context, run forge.Run, failures []Failure, done *[]int64, save func(context.Context) error) error {
+	flaky := func(f Failure) bool { return f.Source == sourceOf(run) && f.Cause == Flaky }
+	if !e.Settings.CI.Rerun || run.Attempt > 1 || slices.Contains(*done, run.ID) || !slices.ContainsFunc(failures, flaky) {
+		return nil
+	}
+	const remembered = 100
+	*done = append((*done)[max(0, len(*done)-remembered):], run.ID)
+	if err := save(ctx); err != nil {
+		return err
+	}
+	err := e.github.RerunFailed(ctx, run.ID)
+	if _, limited := errors.AsType[*forge.RateLimited](err); limited { // nothing was sent
+		*done = (*done)[:len(*done)-1]
+		return cmp.Or(save(ctx), err)
+	}
+	if err != nil {
+		e.job.Log.Warn("run not re-run", "error", err.Error())
+		return nil
+	}
+	for i, f := range failures {
+		failures[i].Rerun = f.Rerun || flaky(f)
+	}
+	return nil
+}

@@ -1,0 +1,148 @@
+package ci
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"slices"
+	"sync"
+	"time"
+
+	"harness/bot/internal/branch"
+	"harness/bot/internal/job"
+	"harness/bot/internal/post"
+	"harness/bot/internal/workspace"
+	"harness/internal/forge"
+	"harness/internal/store"
+)
+
+type pullState struct {
+	Head     string      `json:"head"`
+	Failures []Failure   `json:"failures,omitempty"`
+	Reruns   []int64     `json:"reruns,omitempty"`
+	Asked    int64       `json:"asked,omitempty"` // the note of the latest `/harness ci`
+	Comment  post.Sticky `json:"comment"`
+}
+
+// Failures returns the diagnoses of a pull request's head, as far as they have come.
+func Failures(ctx context.Context, s store.Store, repo forge.Repo, number int, head string) ([]Failure, error) {
+	state, err := job.Peek[pullState](ctx, s, job.Subject{Kind: job.CI, Repo: repo, Number: number}.Key())
+	if state.Head != head {
+		return nil, err
+	}
+	return state.Failures, err
+}
+
+// Pull makes a pull request's CI comment say how its head's CI stands.
+func (w *Workflow) Pull(ctx context.Context, j *job.Job) (time.Time, error) {
+	record, err := job.Claim[pullState](ctx, j, j.Key())
+	if err != nil {
+		return time.Time{}, err
+	}
+	state, github := record.Value, w.GitHub(j.Repo)
+	notes, err := j.Notes(ctx)
+	if err != nil {
+		return time.Time{}, err
+	}
+	pull, err := github.Pull(ctx, j.Number)
+	if err != nil || !pull.Open {
+		return time.Time{}, err
+	}
+	if state.Head != pull.Head {
+		state.Head, state.Failures = pull.Head, nil
+	}
+	asked := false
+	for _, note := range notes {
+		if asked = asked || note.Again; note.Again && note.Seq > state.Asked {
+			state.Asked, state.Failures = note.Seq, nil
+		}
+	}
+	if err := w.attend(ctx, j, record, pull, asked); err != nil {
+		return time.Time{}, err
+	}
+	if err := record.Save(ctx); err != nil {
+		return time.Time{}, err
+	}
+	authored, err := branch.Of(ctx, w.Board.Store, j.Repo, pull)
+	if err != nil {
+		return time.Time{}, err
+	}
+	return time.Time{}, authored.Notify(ctx, w.Board)
+}
+
+func (w *Workflow) attend(ctx context.Context, j *job.Job, record *job.Record[pullState], pull forge.Pull, asked bool) error {
+	state, github := record.Value, w.GitHub(j.Repo)
+	status, err := StatusOf(ctx, github, pull.Head)
+	if err != nil || status.Colour() != Red && !state.Comment.Begun && !asked {
+		return err
+	}
+	space, err := w.Loaded(ctx, j.Repo, github)
+	if err != nil || !space.Settings.CI.Diagnose && !state.Comment.Begun && !asked {
+		return err
+	}
+	e := &examiner{Workspace: space, job: j, github: github, head: pull.Head, baseRef: pull.BaseRef, title: pull.Title}
+	change := sync.OnceValues(func() (workspace.Change, error) { return space.PullChange(ctx, pull) })
+	e.change = func(context.Context) (workspace.Change, error) { return change() }
+	if !asked {
+		if e.caps, err = space.OutsiderCaps(ctx, github, pull); err != nil {
+			return err
+		}
+	}
+	if err := e.update(ctx, status, record); err != nil {
+		return err
+	}
+	// A run on a head that has been superseded gets no comment.
+	if now, err := github.Pull(ctx, j.Number); err != nil || now.Head != pull.Head {
+		return err
+	}
+	text := comment(pull.Head, status.Colour(), state.Failures, space.Say())
+	if err := state.Comment.Set(ctx, github, record, j.Number, post.Marker("ci")+text); !forge.Permanent(err) {
+		return err
+	}
+	j.Log.Warn("CI comment refused")
+	return nil
+}
+
+// update diagnoses what is new, and forgets what has passed since. A failure that is being run again stays meanwhile.
+func (e *examiner) update(ctx context.Context, status Status, record *job.Record[pullState]) error {
+	state := record.Value
+	state.Failures = slices.DeleteFunc(state.Failures, func(f Failure) bool {
+		return !slices.ContainsFunc(status.Runs, func(r forge.Run) bool { return f.Source == sourceOf(r) || r.ID == f.Run && r.Conclusion == "" }) &&
+			!slices.ContainsFunc(status.Outside, func(c forge.OutsideCheck) bool { return f.Source == fmt.Sprint("check-", c.ID) && failed(c.Conclusion) })
+	})
+	add := func(source string, find func() ([]lead, error)) error {
+		if slices.ContainsFunc(state.Failures, func(f Failure) bool { return f.Source == source }) {
+			return nil
+		}
+		leads, err := find()
+		if err != nil {
+			return err
+		}
+		failures, err := e.diagnose(ctx, leads, state.Asked)
+		state.Failures = append(state.Failures, failures...)
+		return cmp.Or(err, record.Save(ctx))
+	}
+	for _, run := range status.Runs {
+		if !failed(run.Conclusion) {
+			continue
+		}
+		if err := add(sourceOf(run), func() ([]lead, error) { return e.leads(ctx, run) }); err != nil {
+			return err
+		}
+		if err := e.rerunOnce(ctx, run, state.Failures, &state.Reruns, record.Save); err != nil {
+			return err
+		}
+	}
+	for _, c := range status.Outside {
+		if !failed(c.Conclusion) {
+			continue
+		}
+		if err := add(fmt.Sprint("check-", c.ID), func() ([]lead, error) {
+			l, err := e.outsideLead(ctx, c)
+			return []lead{l}, err
+		}); err != nil {
+			return err
+		}
+	}
+	return nil
+}

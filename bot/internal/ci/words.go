@@ -1,0 +1,100 @@
+package ci
+
+import (
+	"cmp"
+	"fmt"
+	"net/url"
+	"strings"
+
+	"harness/internal/lang"
+	"harness/internal/markdown"
+	"harness/internal/report"
+)
+
+// comment is the one comment on a pull request's CI.
+func comment(head string, colour Colour, failures []Failure, say lang.Language) string {
+	short := report.Short(head)
+	switch {
+	case len(failures) > 0:
+	case colour == Green:
+		return say.F("### CI is green at `%s`", short)
+	case colour == Absent:
+		return say.F("### No CI has run at `%s`", short)
+	default:
+		return say.F("### CI has not failed at `%s`, and has not finished", short)
+	}
+	return markdown.Fit(len(failures), report.MaxBody, func(shown int) string {
+		blocks := []string{say.F("### CI fails at `%s`", short)}
+		for _, f := range failures[:shown] {
+			blocks = append(blocks, f.Markdown(say))
+		}
+		if shown < len(failures) {
+			blocks = append(blocks, say.F("%d more", len(failures)-shown))
+		}
+		return strings.Join(blocks, "\n\n")
+	})
+}
+
+// Markdown is the failure as people read it.
+func (f Failure) Markdown(say lang.Language) string {
+	var jobs []string
+	for _, j := range f.Jobs {
+		name := markdown.Inline(markdown.Clip(j.Name, 100))
+		if u, err := url.Parse(j.URL); err == nil && f.Run != 0 && u.Host != "" { // an outside check's link is anyone's
+			name = fmt.Sprintf("[%s](%s)", name, u)
+		}
+		jobs = append(jobs, name)
+	}
+	blocks := []string{"**" + f.cause(say) + "** · " + say.List(jobs)}
+	text := markdown.Inline(cmp.Or(f.Summary, f.Trouble))
+	if f.Fix != "" {
+		text += " " + say.F("**Fix:** %s", markdown.Inline(f.Fix))
+	}
+	blocks[0] += "\n" + text
+	if len(f.Evidence) > 0 {
+		blocks = append(blocks, markdown.Block("text", markdown.Plain(strings.Join(f.Evidence, "\n"))))
+	}
+	notes := f.Facts.sentences(say)
+	switch {
+	case f.Cause != "" && len(f.Evidence) == 0:
+		notes = append(notes, say.F("No line of the log was found to bear this out."))
+	case f.Cause == Flaky && !f.Facts.suggestFlaky():
+		notes = append(notes, say.F("No other run shows that it is flaky: that is the model's reading of the log."))
+	case f.Cause == Base && f.Facts.Base != failsAlike:
+		notes = append(notes, say.F("No run of the base shows the same error: that is the model's reading of the log."))
+	}
+	if f.Rerun {
+		notes = append(notes, say.F("The failed jobs were started again, once."))
+	}
+	if len(notes) > 0 {
+		blocks = append(blocks, "<sub>"+markdown.Inline(strings.Join(notes, " "))+"</sub>")
+	}
+	return strings.Join(blocks, "\n\n")
+}
+
+func (f Failure) cause(say lang.Language) string {
+	switch f.Cause {
+	case Change:
+		return say.F("Caused by the change")
+	case Flaky:
+		return say.F("Probably flaky")
+	case Infrastructure:
+		return say.F("Infrastructure")
+	case Base:
+		return say.F("Already broken on the base")
+	}
+	return say.F("Not diagnosed")
+}
+
+// issueBody leaves commits' hashes bare, so that GitHub links them.
+func issueBody(c Cause, say lang.Language) string {
+	status := say.F("Failed runs: %d, the latest at %s. This issue closes when the workflow passes again.", c.Times, c.Latest)
+	if c.Green != "" {
+		status = say.F("The workflow passes again at %s.", c.Green)
+	}
+	likely := say.F("It was first seen at %s. No earlier run is known to be free of it.", c.FirstBad)
+	if c.LastGood != "" {
+		likely = say.F("The likely commit is %s, or one just before it: the run at %s did not show this failure.", c.FirstBad, c.LastGood)
+	}
+	return strings.Join([]string{status, c.Failure.Markdown(say), likely}, "\n\n")
+}

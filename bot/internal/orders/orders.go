@@ -1,0 +1,178 @@
+// Package orders takes each command from its comment to its reply, once: a
+// reaction, a check of the author's role, a decision, an answer.
+package orders
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"log/slog"
+	"slices"
+	"time"
+
+	"harness/bot/internal/command"
+	"harness/bot/internal/job"
+	"harness/bot/internal/post"
+	"harness/bot/internal/workspace"
+	"harness/internal/forge"
+	"harness/internal/journal"
+	"harness/internal/lang"
+)
+
+const (
+	// maxAnswered is how many commands are remembered, so that a repeated delivery is not obeyed again.
+	maxAnswered = 1000
+	// maxStrangers is how many commands an hour are answered, in one place, for people without write access.
+	maxStrangers = 10
+)
+
+// An Order is a command on its way to a reply. Its effect is saved together with
+// its Reply, so it is applied once however often a job dies.
+type Order struct {
+	job.Comment
+	Run   *journal.Run `json:"run,omitempty"`   // set while it waits for a model
+	Reply string       `json:"reply,omitempty"` // Markdown
+	Sent  bool         `json:"sent,omitempty"`  // the reply may have arrived
+}
+
+// A Book is the commands of one pull request or issue. It is part of a job's record.
+type Book struct {
+	Open      []Order     `json:"open,omitempty"`
+	Answered  []int64     `json:"answered,omitempty"`  // comments' IDs
+	Strangers []time.Time `json:"strangers,omitempty"` // when people without write access were answered
+}
+
+// Enter adds a comment, unless the book has had it.
+func (b *Book) Enter(c job.Comment) {
+	if !slices.Contains(b.Answered, c.ID) && !slices.ContainsFunc(b.Open, func(o Order) bool { return o.ID == c.ID }) {
+		b.Open = append(b.Open, Order{Comment: c})
+	}
+}
+
+func (b *Book) close(id int64) {
+	b.Open = slices.DeleteFunc(b.Open, func(o Order) bool { return o.ID == id })
+	b.Answered = append(b.Answered[max(0, len(b.Answered)-maxAnswered+1):], id)
+}
+
+func (b *Book) admitStranger(now time.Time) bool {
+	b.Strangers = slices.DeleteFunc(b.Strangers, func(t time.Time) bool { return now.Sub(t) > time.Hour })
+	if len(b.Strangers) >= maxStrangers {
+		return false
+	}
+	b.Strangers = append(b.Strangers, now)
+	return true
+}
+
+// Place is what is needed of wherever a command was written.
+type Place interface {
+	post.Conversation
+	Role(ctx context.Context, login string) (forge.Role, error)
+	React(ctx context.Context, commentID int64, inline bool, content string) error
+}
+
+// Threads is what is needed of a pull request's review threads.
+type Threads interface {
+	InlineComments(ctx context.Context, number int) ([]forge.Comment, error)
+	Reply(ctx context.Context, number int, topCommentID int64, body string) error
+}
+
+// A Clerk keeps a Book during one run of a job.
+type Clerk struct {
+	Book   *Book
+	Record post.Saver
+	Log    *slog.Logger
+	Pulls  interface {
+		Place
+		Threads
+	}
+	Issues Place // needed only if a command can come from an issue
+}
+
+func (c Clerk) place(o *Order) Place {
+	if o.OnIssue {
+		return c.Issues
+	}
+	return c.Pulls
+}
+
+// Decide has each new command decided, and reports whether there was one. decide
+// sets the order's Reply or its Run; if it sets neither, the comment gets no answer.
+func (c Clerk) Decide(ctx context.Context, decide func(o *Order, role forge.Role) error) (bool, error) {
+	for decided := false; ; decided = true {
+		i := slices.IndexFunc(c.Book.Open, func(o Order) bool { return o.Reply == "" && o.Run == nil })
+		if i < 0 {
+			return decided, nil
+		}
+		o := &c.Book.Open[i]
+		role, err := workspace.RoleOf(ctx, c.place(o), o.Author)
+		if err != nil {
+			return decided, err
+		}
+		if o.Command.Name != "" {
+			if role < forge.Write && !c.Book.admitStranger(time.Now()) {
+				c.Book.close(o.ID)
+				continue
+			}
+			if err := c.place(o).React(ctx, o.ID, o.Thread != 0, "eyes"); err != nil { // a courtesy, never a reason to wait
+				c.Log.Warn("no reaction", "error", err.Error())
+			}
+			c.Log.Info("command", "name", o.Command.Name, "by", o.Author, "comment", o.ID)
+		}
+		if err := decide(o, role); err != nil {
+			return decided, err
+		}
+		if o.Reply == "" && o.Run == nil {
+			c.Book.close(o.ID)
+		}
+	}
+}
+
+// Refused is the reply to a command that was not carried out.
+func Refused(reason string, say lang.Language) string { return say.F("**Refused.** %s", reason) }
+
+// Objection says why a command cannot be carried out whatever it is about, or "".
+func Objection(c job.Comment, role forge.Role, say lang.Language) string {
+	if role < c.Command.Role() {
+		return say.F("`/harness %s` needs %s.", c.Command.Name, command.Who(c.Command.Role(), say))
+	}
+	return cmp.Or(c.Command.Misplaced(c.OnIssue, say), c.Command.Problem(say))
+}
+
+// Answer posts the replies that are ready.
+func (c Clerk) Answer(ctx context.Context) error {
+	for {
+		i := slices.IndexFunc(c.Book.Open, func(o Order) bool { return o.Reply != "" })
+		if i < 0 {
+			return nil
+		}
+		o := &c.Book.Open[i]
+		if err := c.reply(ctx, o); forge.Permanent(err) {
+			c.Log.Warn("reply refused", "error", err.Error())
+		} else if err != nil {
+			return err
+		}
+		c.Book.close(o.ID)
+	}
+}
+
+func (c Clerk) reply(ctx context.Context, o *Order) error {
+	marker := post.Marker(fmt.Sprint("reply ", o.ID))
+	if o.Sent {
+		list := c.place(o).Comments
+		if o.Thread != 0 {
+			list = c.Pulls.InlineComments
+		}
+		if own, err := list(ctx, o.Number); err != nil || post.Find(own, marker) != 0 {
+			return err
+		}
+	}
+	o.Sent = true
+	if err := c.Record.Save(ctx); err != nil {
+		return err
+	}
+	if o.Thread != 0 {
+		return c.Pulls.Reply(ctx, o.Number, o.Thread, marker+o.Reply)
+	}
+	_, err := c.place(o).CreateComment(ctx, o.Number, marker+o.Reply)
+	return err
+}

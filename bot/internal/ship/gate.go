@@ -1,0 +1,167 @@
+package ship
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"harness/bot/internal/check"
+	"harness/bot/internal/ci"
+	"harness/bot/internal/job"
+	"harness/internal/markdown"
+	"harness/internal/report"
+	"harness/review"
+)
+
+// How long the loop waits before it asks a person.
+const (
+	ciAppears = 15 * time.Minute
+	diagnosed = 10 * time.Minute // after which a red CI goes back without its diagnosis
+	overdue   = 3 * time.Hour
+)
+
+// verdict returns the gate's report on a head, or nil if it has none yet.
+func (l *loop) verdict(ctx context.Context, head string) (*report.Report, error) {
+	s, err := job.Peek[check.Standing](ctx, l.Board.Store, check.StandingKey(l.Repo, l.Line.Pull))
+	if s.Head != head {
+		return nil, err
+	}
+	return s.Report, err
+}
+
+// wait leaves the machine where it is, unless it has been there too long.
+func (l *loop) wait(what string, limit time.Duration) (event, error) {
+	if l.Waiting = what; time.Since(l.Since) > limit {
+		return "", trouble(l.Say().F("Waited %.0f minutes for %s.", limit.Minutes(), what))
+	}
+	return "", nil
+}
+
+// gate goes by the ordinary review of the pull request, which knows nothing of the developing agent.
+func (l *loop) gate(ctx context.Context) (event, error) {
+	head, err := l.head(ctx)
+	if err != nil {
+		return "", err
+	}
+	e, r, err := l.reviewed(ctx, head)
+	if e == "" {
+		return "", err
+	}
+	var lines []string
+	for _, f := range r.Findings {
+		lines = append(lines, fmt.Sprintf("%s (%s, %s) %s: %s", f.ID, f.Severity, f.State, markdown.Code(f.Path), f.Title))
+	}
+	l.Line.append(gateRecord, l.Say().F("## Round %d, at `%s`", l.Machine.Round, report.Short(head))+"\n\n"+markdown.Inline(r.Headline())+"\n\n"+markdown.Bullets(lines))
+	if e == passed && l.Feedback != "" {
+		return blemished, nil
+	}
+	return e, nil
+}
+
+// reviewed returns passed or rejected once the gate has a verdict on a head, and sets the feedback from it.
+func (l *loop) reviewed(ctx context.Context, head string) (event, *report.Report, error) {
+	r, err := l.verdict(ctx, head)
+	switch {
+	case err != nil:
+		return "", nil, err
+	case r == nil || r.Verdict == review.Incomplete && !r.RetryAt.IsZero():
+		e, err := l.wait(l.Say().F("the review of `%s`", report.Short(head)), overdue)
+		return e, nil, err
+	case r.Verdict == review.Incomplete:
+		return "", nil, trouble(r.Headline() + ". " + strings.Join(r.Obstacles, " "))
+	}
+	if l.Feedback = l.toMend(r); r.Verdict == review.Blocked {
+		return rejected, r, nil
+	}
+	return passed, r, nil
+}
+
+// toMend writes the blockers and the fix-now findings for the developing agent.
+func (l *loop) toMend(r *report.Report) string {
+	var b strings.Builder
+	for _, f := range r.Findings {
+		if (f.Blocking || f.FixNow && f.State == review.Open) && !l.Settings.Withheld.Match(f.Path) {
+			fmt.Fprintf(&b, "%s (%s) at %s:%d: %s\nThe code: %s\n%s\nFix: %s\n%s\n\n", f.ID, f.Severity, f.Path, f.Line, f.Title, f.Quote, f.Scenario, f.Fix, f.Note)
+		}
+	}
+	return b.String()
+}
+
+// complaints is all that the gate and CI hold against a head.
+func (l *loop) complaints(ctx context.Context, head string) (string, error) {
+	r, err := l.verdict(ctx, head)
+	if err != nil {
+		return "", err
+	}
+	failures, err := ci.Failures(ctx, l.Board.Store, l.Repo, l.Line.Pull, head)
+	if r == nil {
+		return explain(failures), err
+	}
+	return l.toMend(r) + explain(failures), err
+}
+
+func explain(failures []ci.Failure) string {
+	var b strings.Builder
+	for _, f := range failures {
+		fmt.Fprintf(&b, "CI fails in %s. %s %s\n%s\nFix: %s\n\n", f.Name, f.Summary, f.Trouble, strings.Join(f.Evidence, "\n"), f.Fix)
+	}
+	return b.String()
+}
+
+// tested returns passed, with its CI, once a head is clear and its last code commit is green.
+// A person may have pushed since the review stage, so it looks at the gate again.
+func (l *loop) tested(ctx context.Context, head string, needCI bool) (event, ci.Status, error) {
+	if e, _, err := l.reviewed(ctx, head); e != passed {
+		return e, ci.Status{}, err
+	}
+	commit := head
+	if head == l.Line.Last {
+		commit = l.Line.Code
+	}
+	status, err := ci.StatusOf(ctx, l.github, commit)
+	if c := status.Colour(); err == nil && c != ci.Green && commit != head { // the commit of records may have cancelled its run
+		if later, laterErr := ci.StatusOf(ctx, l.github, head); later.Colour() != ci.Absent {
+			status, err = later, laterErr
+		}
+	}
+	var e event
+	switch what := l.Say().F("CI on `%s`", report.Short(commit)); {
+	case err != nil:
+	case status.Colour() == ci.Green, status.Colour() == ci.Absent && !needCI && time.Since(l.Since) >= 2*l.Operator.Timing.Retry:
+		e = passed
+	case status.Colour() == ci.Absent:
+		e, err = l.wait(what, ciAppears)
+	case status.Colour() == ci.Running:
+		e, err = l.wait(what, overdue)
+	default:
+		e, err = l.red(ctx, head)
+	}
+	return e, status, err
+}
+
+// red sends a failed CI back to develop with its diagnosis, unless no change to the code could mend it.
+func (l *loop) red(ctx context.Context, head string) (event, error) {
+	failures, err := ci.Failures(ctx, l.Board.Store, l.Repo, l.Line.Pull, head)
+	if err != nil {
+		return "", err
+	}
+	if l.RedSince.Before(l.Since) {
+		l.RedSince = time.Now()
+	}
+	all := func(is func(ci.Failure) bool) bool {
+		return len(failures) > 0 && !slices.ContainsFunc(failures, func(f ci.Failure) bool { return !is(f) })
+	}
+	early := time.Since(l.RedSince) < diagnosed && l.Settings.CI.Diagnose
+	switch {
+	case early && (len(failures) == 0 || slices.ContainsFunc(failures, func(f ci.Failure) bool { return f.Rerun })):
+		return l.wait(l.Say().F("the diagnosis of CI's failure"), overdue)
+	case all(func(f ci.Failure) bool { return f.Cause == ci.Infrastructure || f.Cause == ci.Base }):
+		return "", trouble(l.Say().F("CI fails, but not because of this change: %s", failures[0].Summary))
+	}
+	l.Feedback = cmp.Or(explain(failures), "CI fails, and there is no diagnosis. Look for what would break the build or the tests.")
+	l.Line.append(qaRecord, l.Say().F("## Round %d, at `%s`", l.Machine.Round, report.Short(head))+"\n\n"+markdown.Block("text", l.Feedback))
+	return rejected, nil
+}

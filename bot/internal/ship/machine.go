@@ -1,0 +1,241 @@
+package ship
+
+import "slices"
+
+// A mode is what the loop was asked for.
+type mode string
+
+const (
+	feature mode = "feature" // from an issue to a ready pull request
+	fix     mode = "fix"     // one round on a pull request
+	goal    mode = "goal"    // rounds, until a condition holds
+)
+
+// A stage is what the loop does next. The zero value is a loop that has not started.
+type stage string
+
+const (
+	research     stage = "research"
+	clarify      stage = "clarify"
+	requirements stage = "requirements"
+	design       stage = "design"
+	critique     stage = "outside review"
+	develop      stage = "develop"
+	gate         stage = "review"
+	qa           stage = "QA"
+	judge        stage = "judge"
+	ready        stage = "ready"
+
+	done      stage = "done"
+	exhausted stage = "out of rounds"
+	closed    stage = "closed"
+)
+
+// A pause is what the loop needs a person for. The zero value is a loop that runs.
+type pause string
+
+const (
+	forAnswer   pause = "answer"
+	forLeave    pause = "more questions"
+	forOrder    pause = "reached" // it has gone as far as it was asked to
+	forApproval pause = "approval"
+	forStage    pause = "stage" // hitl_level 2
+	forRound    pause = "last round"
+	forWaiver   pause = "waiver"
+	forHelp     pause = "trouble"
+	stopped     pause = "stopped"
+)
+
+const (
+	questionsAtATime = 8
+	pauseAfterRound  = 4
+	lastRound        = 5
+)
+
+// An event is a command, or how a stage ended.
+type event string
+
+const (
+	orderClarify  event = "/clarify"
+	orderDesign   event = "/design"
+	orderShip     event = "/ship"
+	orderSmall    event = "automation" // a ship that starts at develop
+	orderFix      event = "/fix"
+	orderGoal     event = "/goal"
+	orderContinue event = "/continue"
+	orderStop     event = "/stop"
+	answered      event = "answered"
+	enough        event = "enough"
+
+	passed     event = "passed"   // the stage did its work, and found nothing amiss
+	small      event = "small"    // research found the task small
+	asked      event = "asked"    // clarify has a question
+	rejected   event = "rejected" // a blocker, red CI, a failed criterion, a goal not met
+	blemished  event = "fix now"  // the gate is clear, with findings that can be fixed at once
+	wantWaiver event = "waiver wanted"
+	overtaken  event = "overtaken" // a person changed the files of a round that was not pushed yet
+	troubled   event = "troubled"
+	pullClosed event = "closed"
+)
+
+// A machine is the whole of the loop's control. next is its only way to change.
+type machine struct {
+	Mode      mode  `json:"mode"`
+	Stage     stage `json:"stage"`
+	Pause     pause `json:"pause,omitempty"`
+	Until     stage `json:"until,omitempty"` // pause on reaching this stage
+	Round     int   `json:"round"`           // those that have been developed
+	Questions int   `json:"questions,omitempty"`
+	Polished  bool  `json:"polished,omitempty"` // fix-now findings have had their pass
+}
+
+func (m machine) ended() bool { return m.Stage == done || m.Stage == exhausted || m.Stage == closed }
+
+func (m machine) active() bool { return m.Stage != "" && !m.ended() }
+
+func (m machine) running() bool { return m.active() && m.Pause == "" }
+
+func (m machine) before(s stage) bool {
+	order := []stage{research, clarify, requirements, design, critique, develop}
+	i := slices.Index(order, m.Stage)
+	return i >= 0 && i < slices.Index(order, s)
+}
+
+// next returns the machine after an event, or false if the event does not apply.
+// hitl is the repository's hitl_level.
+func (m machine) next(e event, hitl int) (machine, bool) {
+	switch e {
+	case orderClarify, orderDesign, orderShip, orderSmall:
+		return m.ordered(e)
+	case orderFix:
+		return machine{Mode: fix, Stage: develop}, !m.active() || m.Pause == stopped
+	case orderGoal:
+		return machine{Mode: goal, Stage: develop}, !m.active() || m.Pause == stopped
+	case pullClosed:
+		return machine{Mode: m.Mode, Stage: closed, Round: m.Round}, m.active()
+	case orderStop:
+		ok := m.active() && m.Pause != stopped
+		m.Pause = stopped
+		return m, ok
+	case orderContinue, answered, enough:
+		return m.steered(e)
+	case overtaken:
+		m.Stage, m.Round = develop, m.Round-1
+		return m, m.Round >= 0
+	case troubled:
+		ok := m.active()
+		m.Pause = forHelp
+		return m, ok
+	}
+	if !m.running() {
+		return m, false
+	}
+	return m.finished(e, hitl)
+}
+
+// ordered starts a feature, or moves the point at which it pauses.
+func (m machine) ordered(e event) (machine, bool) {
+	until := map[event]stage{orderClarify: design, orderDesign: develop}[e]
+	switch {
+	case m.Stage == "" && e == orderSmall:
+		return machine{Mode: feature, Stage: develop}, true
+	case e == orderSmall:
+		return m, false
+	case m.Stage == "" || m.Stage == closed:
+		return machine{Mode: feature, Stage: research, Until: until}, true
+	case m.Mode != feature || m.ended():
+		return m, false
+	case e == orderDesign && m.Stage == develop && m.Round == 0 && m.Pause != "": // again, with what has been said since
+		m.Stage = design
+	case e == orderDesign && m.Stage == clarify:
+		m.Stage = requirements
+	case until != "" && !m.before(until):
+		return m, false
+	case m.Pause == forAnswer: // the question still stands
+		m.Until = until
+		return m, true
+	}
+	m.Until, m.Pause = until, ""
+	return m, true
+}
+
+func (m machine) steered(e event) (machine, bool) {
+	asking := m.Stage == clarify && m.Pause != stopped
+	switch {
+	case e == enough && asking:
+		m.Stage, m.Pause = requirements, ""
+	case e == answered && m.Pause == forAnswer && m.Questions%questionsAtATime == 0:
+		m.Pause = forLeave
+	case e == answered && m.Pause == forAnswer, e == orderContinue && m.active() && m.Pause != "":
+		if m.Stage == m.Until {
+			m.Until = ""
+		}
+		m.Pause = ""
+	default:
+		return m, false
+	}
+	return m, true
+}
+
+// finished takes the result of the current stage.
+func (m machine) finished(e event, hitl int) (machine, bool) {
+	from := m.Stage
+	switch {
+	case e == asked && from == clarify:
+		m.Questions, m.Pause = m.Questions+1, forAnswer
+		return m, true
+	case e == small && from == research && m.Until == "":
+		m.Stage = develop
+	case e == wantWaiver && from == develop && m.Mode != fix:
+		m.Round, m.Stage, m.Pause = m.Round+1, gate, forWaiver
+		return m, true
+	case e == rejected && (from == gate || from == qa || from == judge):
+		return m.anotherRound(hitl), true
+	case e == blemished && from == gate && !m.Polished && m.Round < pauseAfterRound:
+		m.Polished = true
+		return m.anotherRound(hitl), true
+	case e == passed, e == small && from == research, e == blemished && from == gate, e == wantWaiver && from == develop:
+		m.Stage = m.following()
+	default:
+		return m, false
+	}
+	if from == develop {
+		m.Round++
+	}
+	switch {
+	case m.Stage == m.Until:
+		m.Pause = forOrder
+	case from == critique && hitl >= 1:
+		m.Pause = forApproval
+	case hitl >= 2 && from != clarify && m.Stage != ready && m.Stage != done:
+		m.Pause = forStage
+	}
+	return m, true
+}
+
+func (m machine) following() stage {
+	switch {
+	case m.Stage == develop && m.Mode == fix:
+		return ready
+	case m.Stage == gate && m.Mode == goal:
+		return judge
+	}
+	return map[stage]stage{
+		research: clarify, clarify: requirements, requirements: design, design: critique, critique: develop,
+		develop: gate, gate: qa, qa: ready, judge: ready, ready: done,
+	}[m.Stage]
+}
+
+// anotherRound goes back to develop, past QA, while there are rounds left.
+func (m machine) anotherRound(hitl int) machine {
+	m.Stage = develop
+	switch {
+	case m.Round >= lastRound:
+		m.Stage = exhausted
+	case m.Round == pauseAfterRound:
+		m.Pause = forRound
+	case hitl >= 2:
+		m.Pause = forStage
+	}
+	return m
+}

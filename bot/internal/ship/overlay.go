@@ -1,0 +1,202 @@
+package ship
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"maps"
+	"path"
+	"slices"
+	"strings"
+	"unicode"
+	"unicode/utf8"
+
+	"harness/agent"
+	"harness/internal/codetools"
+	"harness/internal/forge"
+	"harness/internal/mask"
+	"harness/repo"
+)
+
+// Limits of one round.
+const (
+	maxEditedFiles = 50
+	maxEditedBytes = 1 << 20 // the files' new sizes together
+)
+
+// An overlay is the developing agent's copy of the branch. It holds every limit on
+// what the agent may write. Nothing reaches GitHub but through its edits.
+type overlay struct {
+	base    *repo.Snapshot
+	view    codetools.View // its Head is base with the edits
+	records string         // the feature's folder, which is the harness's to write
+	edits   map[string]forge.Edit
+}
+
+func (o *overlay) clone() *overlay {
+	c := *o
+	c.edits = maps.Clone(o.edits)
+	return &c
+}
+
+func (o *overlay) sorted() []forge.Edit {
+	return slices.SortedFunc(maps.Values(o.edits), func(a, b forge.Edit) int { return strings.Compare(a.Path, b.Path) })
+}
+
+// protected reports whether a path steers CI, the gate or who approves.
+func protected(name string) bool {
+	name = strings.ToLower(name)
+	parts := strings.Split(name, "/")
+	return strings.HasPrefix(name+"/", ".github/workflows/") || strings.HasPrefix(name+"/", ".github/actions/") || parts[0] == ".harness" ||
+		slices.Contains(parts, ".git") || slices.Contains([]string{"codeowners", ".gitattributes", ".gitmodules"}, path.Base(name))
+}
+
+// refusal says why a path may not be written, or "".
+func (o *overlay) refusal(name string) string {
+	// Other systems read a backslash, or a trailing dot or space, as another path.
+	odd := func(part string) bool {
+		return strings.ContainsFunc(part, func(r rune) bool { return r == '\\' || !unicode.IsPrint(r) }) || strings.TrimRight(part, ". ") != part
+	}
+	switch {
+	case name == "" || len(name) > 255 || slices.ContainsFunc(strings.Split(name, "/"), odd):
+		return "that is not a plain path"
+	case protected(name):
+		return "workflows, .harness/, CODEOWNERS and git's own files are protected"
+	case o.records != "" && strings.HasPrefix(strings.ToLower(name)+"/", o.records+"/"):
+		return "the feature's records are protected"
+	case o.view.Withheld.Match(name):
+		return "the operator withholds that file from models"
+	}
+	for _, e := range o.view.Head.Entries() {
+		switch {
+		case e.Path == name && e.Mode != repo.Regular && e.Mode != repo.Executable:
+			return "it is a link or a submodule"
+		case e.Path != name && strings.EqualFold(e.Path, name):
+			return "it differs only in letter case from " + e.Path
+		case strings.HasPrefix(name, e.Path+"/"), strings.HasPrefix(e.Path, name+"/"):
+			return "a file and a folder cannot share a name"
+		}
+	}
+	return ""
+}
+
+// change applies one tool call. rewrite turns the file's text into its new one.
+func (o *overlay) change(ctx context.Context, name string, remove bool, rewrite func(old string, exists bool) (string, error)) (string, error) {
+	name = codetools.Clean(name)
+	if reason := o.refusal(name); reason != "" {
+		return "", agent.Mistake("Refused: " + reason + ".")
+	}
+	raw, err := o.view.Head.Bytes(ctx, name)
+	exists := !errors.Is(err, fs.ErrNotExist)
+	if errors.Is(err, repo.ErrNotText) || !remove && (!utf8.Valid(raw) || slices.Contains(raw, 0)) {
+		return "", agent.Mistake("Refused: that file is too large, or not UTF-8 text.")
+	} else if err != nil && exists {
+		return "", err
+	}
+	// The model sees and writes LF with no BOM; the file keeps what it had.
+	old, bom := strings.CutPrefix(string(raw), "\ufeff")
+	crlf := strings.Contains(old, "\r\n") && strings.Count(old, "\r\n") == strings.Count(old, "\n")
+	if crlf {
+		old = strings.ReplaceAll(old, "\r\n", "\n")
+	}
+	text, err := rewrite(old, exists)
+	if err != nil {
+		return "", err
+	}
+	if strings.Count(text, mask.Mark) > strings.Count(old, mask.Mark) || strings.Contains(text, "\x00") {
+		return "", agent.Mistake("Refused: " + mask.Mark + " stands for a secret. Use edit_file, and leave those lines alone.")
+	}
+	if crlf {
+		text = strings.ReplaceAll(strings.ReplaceAll(text, "\r\n", "\n"), "\n", "\r\n")
+	}
+	if bom {
+		text = "\ufeff" + text
+	}
+	was, _ := o.base.Entry(name)
+	return "Done.", o.put(forge.Edit{Path: name, Content: text, Executable: was.Mode == repo.Executable, Remove: remove})
+}
+
+func (o *overlay) put(edit forge.Edit) error {
+	edits := maps.Clone(o.edits)
+	if edits == nil {
+		edits = map[string]forge.Edit{}
+	}
+	edits[edit.Path] = edit
+	if was, existed := o.base.Entry(edit.Path); edit.Remove && !existed || !edit.Remove && was.Hash == repo.BlobHash(edit.Content) {
+		delete(edits, edit.Path)
+	}
+	size := 0
+	for _, e := range edits {
+		size += len(e.Content)
+	}
+	if len(edits) > maxEditedFiles || size > maxEditedBytes {
+		return agent.Mistake(fmt.Sprintf("Refused: one round may change %d files of %d KiB together.", maxEditedFiles, maxEditedBytes>>10))
+	}
+	o.edits = edits
+	o.view.Head = applied(o.base, o.sorted())
+	return nil
+}
+
+func applied(base *repo.Snapshot, edits []forge.Edit) *repo.Snapshot {
+	written, removed := map[string]string{}, map[string]bool{}
+	for _, e := range edits {
+		if removed[e.Path] = e.Remove; !e.Remove {
+			written[e.Path] = e.Content
+		}
+	}
+	return base.Without(func(path string) bool { return removed[path] }).With(written)
+}
+
+type writeArgs struct {
+	Path    string `json:"path"`
+	Content string `json:"content"`
+}
+
+type editArgs struct {
+	Path string `json:"path"`
+	Old  string `json:"old" jsonschema:"text that stands exactly once in the file, without line numbers"`
+	New  string `json:"new"`
+}
+
+type deleteArgs struct {
+	Path string `json:"path"`
+}
+
+func (o *overlay) tools() []agent.Tool {
+	return []agent.Tool{
+		agent.NewTool("write_file", "Writes a whole file. For a change to one that exists, prefer edit_file.", o.write).Writing(),
+		agent.NewTool("edit_file", "Replaces one piece of a file's text.", o.edit).Writing(),
+		agent.NewTool("delete_file", "Removes a file.", o.remove).Writing(),
+	}
+}
+
+var errAbsent = agent.Mistake("There is no such file.")
+
+func (o *overlay) write(ctx context.Context, args writeArgs, _ int) (string, error) {
+	return o.change(ctx, args.Path, false, func(string, bool) (string, error) { return args.Content, nil })
+}
+
+func (o *overlay) edit(ctx context.Context, args editArgs, _ int) (string, error) {
+	return o.change(ctx, args.Path, false, func(old string, exists bool) (string, error) {
+		// Counting in the masked text too keeps a secret from being guessed through this tool.
+		switch n := min(strings.Count(old, args.Old), strings.Count(mask.Text(old), args.Old)); {
+		case !exists:
+			return "", errAbsent
+		case n == 0 || args.Old == "":
+			return "", agent.Mistake("The file does not hold that text. Read it again, and copy it exactly, white space too.")
+		case strings.Count(old, args.Old) > 1:
+			return "", agent.Mistake("The file holds that text more than once. Give more of the lines around it.")
+		}
+		return strings.Replace(old, args.Old, args.New, 1), nil
+	})
+}
+
+func (o *overlay) remove(ctx context.Context, args deleteArgs, _ int) (string, error) {
+	return o.change(ctx, args.Path, true, func(_ string, exists bool) (string, error) {
+		if !exists {
+			return "", errAbsent
+		}
+		return "", nil
+	})
+}

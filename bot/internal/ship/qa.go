@@ -1,0 +1,221 @@
+package ship
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"harness/agent"
+	"harness/bot/internal/ci"
+	"harness/bot/internal/workspace"
+	"harness/internal/cilog"
+	"harness/internal/codetools"
+	"harness/internal/forge"
+	"harness/internal/markdown"
+	"harness/internal/prompt"
+	"harness/internal/report"
+)
+
+// maxQALogs is how many jobs' logs are searched for the criteria's strings.
+const maxQALogs = 60
+
+// A proof is QA's result for one criterion.
+type proof struct {
+	ID       string `json:"id"`
+	Pass     bool   `json:"pass"`
+	Evidence string `json:"evidence"`
+}
+
+type proofs struct {
+	Criteria []proof `json:"criteria"`
+}
+
+func (l *loop) qa(ctx context.Context) (event, error) {
+	head, err := l.head(ctx)
+	if err != nil {
+		return "", err
+	}
+	e, status, err := l.tested(ctx, head, true)
+	if e != passed {
+		return e, err
+	}
+	change, err := l.change(ctx)
+	if err != nil || change.Head.Commit() != head {
+		return "", err
+	}
+	if err := l.loadRows(ctx, change.Head); err != nil {
+		return "", err
+	}
+	rows := slices.DeleteFunc(slices.Clone(l.Rows), func(r row) bool { return r.Status == statusSkip })
+	logged, err := l.searchLogs(ctx, status, rows)
+	if err != nil {
+		return "", err
+	}
+	claimed, err := l.examine(ctx, change, rows, logged)
+	if err != nil {
+		return "", err
+	}
+	l.Proven, l.Feedback = nil, ""
+	var lines []string
+	for _, r := range rows {
+		p := prove(r, claimed, logged)
+		result := statusDone
+		if !p.Pass {
+			result, l.Feedback = statusFailed, l.Feedback+fmt.Sprintf("QA failed %s\n%s\n\n", r, p.Evidence)
+		}
+		l.mark(r.ID, result)
+		l.Proven, lines = append(l.Proven, p), append(lines, fmt.Sprintf("%s (%s): %s", r.ID, result, p.Evidence))
+	}
+	l.Line.append(qaRecord, l.Say().F("## Round %d, at `%s`", l.Machine.Round, report.Short(head))+"\n\n"+markdown.Bullets(lines))
+	if l.Feedback != "" {
+		return rejected, nil
+	}
+	return passed, nil
+}
+
+// prove passes a criterion only with evidence and, if it names a string, only if code found that in CI's log.
+func prove(r row, claimed []proof, logged map[string]string) proof {
+	i := slices.IndexFunc(claimed, func(p proof) bool { return r.same(row{ID: strings.TrimSpace(p.ID)}) })
+	switch {
+	case r.Log != "" && logged[r.Log] == "":
+		return proof{r.ID, false, "CI's log does not hold " + markdown.Code(r.Log) + "."}
+	case i < 0 || strings.TrimSpace(claimed[i].Evidence) == "":
+		return proof{r.ID, false, "QA gave no evidence."}
+	}
+	return proof{r.ID, claimed[i].Pass, prompt.Tidy(claimed[i].Evidence, 800)}
+}
+
+// searchLogs returns, for each string that a criterion names, a line of CI's logs that holds it.
+func (l *loop) searchLogs(ctx context.Context, status ci.Status, rows []row) (map[string]string, error) {
+	found := map[string]string{}
+	visit := func(line cilog.Line) (more bool) {
+		for _, r := range rows {
+			if r.Log != "" && found[r.Log] == "" && strings.Contains(prompt.Squeeze(line.Text), prompt.Squeeze(r.Log)) {
+				found[r.Log] = markdown.Clip(line.Text, 300)
+			}
+			more = more || r.Log != "" && found[r.Log] == ""
+		}
+		return more
+	}
+	var jobs []forge.Job
+	for _, run := range status.Runs {
+		some, err := l.github.Jobs(ctx, run.ID, run.Attempt)
+		if err != nil {
+			return nil, err
+		}
+		jobs = append(jobs, some...)
+	}
+	for _, j := range jobs[:min(len(jobs), maxQALogs)] {
+		if j.Conclusion != "success" || !visit(cilog.Line{}) {
+			continue
+		}
+		log, err := l.github.JobLog(ctx, j.ID)
+		if forge.Permanent(err) {
+			continue
+		} else if err != nil {
+			return nil, err
+		}
+		if err := cmp.Or(cilog.Scan(log, visit), log.Close()); err != nil {
+			return nil, err
+		}
+	}
+	for _, c := range status.Outside {
+		if err := cilog.Scan(strings.NewReader(c.Output), visit); err != nil {
+			return nil, err
+		}
+	}
+	return found, nil
+}
+
+// checkerView is the branch without the developing agent's own account of it.
+func (l *loop) checkerView(change workspace.Change) *codetools.View {
+	return &codetools.View{Base: change.Base, Head: change.Head.Without(func(path string) bool { return path == l.Line.Records+"/"+developRecord })}
+}
+
+// examine has each task checked by its reviewer, who is never of a family that wrote the code.
+func (l *loop) examine(ctx context.Context, change workspace.Change, rows []row, logged map[string]string) ([]proof, error) {
+	session, err := l.session(ctx)
+	if err != nil {
+		return nil, err
+	}
+	byReviewer := map[string][]string{}
+	for _, r := range rows {
+		text := r.String()
+		if r.Log != "" {
+			text += "\nIn the log: " + cmp.Or(logged[r.Log], "not found")
+		}
+		byReviewer[r.Reviewer] = append(byReviewer[r.Reviewer], text)
+	}
+	var claimed []proof
+	for _, reviewer := range slices.Sorted(maps.Keys(byReviewer)) {
+		models, err := named(session, "qa", reviewer)
+		if err != nil {
+			return nil, err
+		}
+		if models = outside(models, l.Makers...); len(models) == 0 {
+			return nil, trouble(l.Say().F("QA needs a model family that did not write the code, and %s did.", l.Say().List(l.Makers)))
+		}
+		task := agent.Task[proofs]{Name: strings.TrimSpace("qa " + reviewer), System: system("qa"), Submit: "submit_qa", Tools: l.readTools(session, "qa", l.checkerView(change))}
+		task.Prompt = l.brief(task.Room(models), append(l.request(), l.document("Requirements", requirementsRecord),
+			quoted("The criteria", strings.Join(byReviewer[reviewer], "\n\n")), section{"The change", prompt.Patches(l.code(change.Files), 25_000)})...)
+		answer, err := ask(ctx, l, session, models, task)
+		if err != nil {
+			return nil, err
+		}
+		// A reviewer speaks only for its own tasks.
+		claimed = append(claimed, slices.DeleteFunc(answer.Value.Criteria, func(p proof) bool {
+			return !slices.ContainsFunc(rows, func(r row) bool { return r.Reviewer == reviewer && r.same(row{ID: strings.TrimSpace(p.ID)}) })
+		})...)
+	}
+	return claimed, nil
+}
+
+type ruling struct {
+	Met    bool   `json:"met"`
+	Reason string `json:"reason"`
+}
+
+// judge asks a fresh model whether a goal is met: of another family, if there is one.
+func (l *loop) judge(ctx context.Context) (event, error) {
+	head, err := l.head(ctx)
+	if err != nil {
+		return "", err
+	}
+	e, status, err := l.tested(ctx, head, false)
+	if e != passed {
+		return e, err
+	}
+	change, err := l.change(ctx)
+	if err != nil || change.Head.Commit() != head {
+		return "", err
+	}
+	session, err := l.session(ctx)
+	if err != nil {
+		return "", err
+	}
+	models := outside(session.Models("qa"), l.Makers...)
+	if len(models) == 0 {
+		models = session.Models("qa")
+	}
+	facts := "The review has no blocker. No CI has run."
+	if status.Colour() == ci.Green {
+		facts = "The review has no blocker. CI is green."
+	}
+	task := agent.Task[ruling]{Name: "judge", System: system("judge"), Submit: "submit_goal", Tools: l.readTools(session, "qa", l.checkerView(change))}
+	task.Prompt = l.brief(task.Room(models), quoted("The condition", l.Task.Instruction), quoted("The request", l.Task.Title+"\n\n"+l.Task.Body),
+		section{"Known facts", facts}, section{"The change", prompt.Patches(l.code(change.Files), 25_000)})
+	answer, err := ask(ctx, l, session, models, task)
+	if err != nil {
+		return "", err
+	}
+	reason := prompt.Tidy(answer.Value.Reason, 800)
+	l.Proven = []proof{{l.Say().F("The goal"), answer.Value.Met, reason}}
+	if !answer.Value.Met {
+		l.Feedback = "The goal is not met yet: " + reason
+		return rejected, nil
+	}
+	return passed, nil
+}

@@ -1,0 +1,229 @@
+package triage
+
+import (
+	"context"
+	_ "embed"
+	"fmt"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+
+	"harness/agent"
+	"harness/bot/internal/job"
+	"harness/internal/codetools"
+	"harness/internal/forge"
+	"harness/internal/lang"
+	"harness/internal/markdown"
+	"harness/internal/prompt"
+	"harness/repo"
+)
+
+//go:embed prompts/triage.md
+var triagePrompt string
+
+const (
+	candidates = 10 // older issues that the model is shown
+	maxChain   = 5  // duplicates of duplicates that are followed
+	maxEach    = 3  // labels, places and questions
+)
+
+type answer struct {
+	Labels      []string `json:"labels"`
+	DuplicateOf int      `json:"duplicate_of" jsonschema:"0 for none"`
+	Summary     string   `json:"summary"`
+	Missing     []string `json:"missing"`
+	Code        []string `json:"code,omitempty"`
+}
+
+// A result is an answer that code has checked.
+type result struct {
+	answer
+	Relation relation `json:"relation,omitempty"` // to DuplicateOf
+	Trouble  string   `json:"trouble,omitempty"`
+}
+
+type relation string
+
+const (
+	duplicate  relation = "duplicate"  // it is open
+	regression relation = "regression" // it was fixed
+	declined   relation = "declined"   // it was closed with no fix
+)
+
+func (t *triage) sort(ctx context.Context, session *agent.Session) (result, error) {
+	labels, err := t.tracker.Labels(ctx)
+	if err != nil {
+		return result{}, err
+	}
+	older, err := t.older(ctx)
+	if err != nil {
+		return result{}, err
+	}
+	code, err := t.Trusted(ctx)
+	if err != nil {
+		return result{}, err
+	}
+	models := session.Models("triage")
+	view := codetools.View{Head: code, Base: code, Withheld: t.Settings.Withheld}
+	task := agent.Task[answer]{Name: "triage", System: triagePrompt, Tools: view.Tools(), Submit: "submit_triage"}
+	task.Prompt = brief(t.issue, labels, older, task.Room(models)) + prompt.Language(t.Settings.Language)
+	got, err := agent.Run(ctx, session, models, task)
+	if err != nil {
+		return result{}, err
+	}
+	r := result{answer: checked(got.Value, labels, code.Without(t.Settings.Withheld.Match))}
+	if i := slices.IndexFunc(older, func(o forge.Issue) bool { return o.Number == got.Value.DuplicateOf }); i >= 0 {
+		original, err := t.endOfChain(ctx, older[i])
+		r.DuplicateOf, r.Relation = original.Number, relationTo(original)
+		return r, err
+	}
+	return r, nil
+}
+
+// older returns the likeliest duplicates as they are now. One that was deleted or moved is left out.
+func (t *triage) older(ctx context.Context) ([]forge.Issue, error) {
+	matches, err := t.workflow.similarTo(ctx, t.Repo, t.issue, candidates)
+	if err != nil {
+		return nil, err
+	}
+	var issues []forge.Issue
+	for _, m := range matches {
+		issue, err := t.tracker.Issue(ctx, m.Number)
+		if err != nil && !forge.Permanent(err) {
+			return nil, err
+		}
+		if err == nil && issue.Number == m.Number {
+			issues = append(issues, issue)
+		}
+	}
+	return issues, nil
+}
+
+// brief takes about room tokens at most.
+func brief(issue forge.Issue, labels []forge.Label, older []forge.Issue, room int) string {
+	var names, b strings.Builder
+	for _, l := range labels {
+		fmt.Fprintln(&names, strings.TrimSuffix("- "+l.Name+": "+l.Description, ": "))
+	}
+	fmt.Fprintf(&b, "# The repository's labels\n\n%s\n# Older issues with like words\n", markdown.Clip(names.String(), min(room/3, 8000)))
+	for _, o := range older {
+		status := "open"
+		if !o.Open {
+			status = "closed"
+		}
+		fmt.Fprintf(&b, "\n## %d (%s)\n%s\n", o.Number, status, prompt.Quote(markdown.Clip(o.Title+"\n"+o.Body, max(200, min(room/2/candidates, 1200)))))
+	}
+	fmt.Fprintf(&b, "\n# The new issue\n\n%s\n", prompt.Quote(markdown.Clip(issue.Title+"\n\n"+issue.Body, max(1000, min(room*2/3, 12_000)))))
+	return b.String()
+}
+
+// checked keeps the labels and the places that exist. GitHub would create a label that does not.
+func checked(a answer, labels []forge.Label, code *repo.Snapshot) answer {
+	kept := answer{Summary: prompt.Tidy(a.Summary, 600)}
+	add := func(list *[]string, item string) {
+		if item != "" && len(*list) < maxEach && !slices.Contains(*list, item) {
+			*list = append(*list, item)
+		}
+	}
+	for _, name := range a.Labels {
+		if i := slices.IndexFunc(labels, func(l forge.Label) bool { return strings.EqualFold(l.Name, strings.TrimSpace(name)) }); i >= 0 {
+			add(&kept.Labels, labels[i].Name)
+		}
+	}
+	for _, place := range a.Code {
+		if m := placeForm.FindStringSubmatch(place); m != nil {
+			if _, exists := code.Entry(codetools.Clean(m[1])); exists {
+				add(&kept.Code, codetools.Clean(m[1])+m[2])
+			}
+		}
+	}
+	for _, question := range a.Missing {
+		add(&kept.Missing, prompt.Tidy(question, 300))
+	}
+	return kept
+}
+
+var (
+	placeForm    = regexp.MustCompile(`^(.+?)(:[0-9]{1,7}(?:-[0-9]{1,7})?)?$`)
+	markedAsCopy = regexp.MustCompile(`(?im)^\s*duplicate of #([0-9]{1,9})\b`)
+)
+
+// endOfChain follows an issue that was closed as a duplicate to the one that it repeats.
+func (t *triage) endOfChain(ctx context.Context, issue forge.Issue) (forge.Issue, error) {
+	for range maxChain {
+		if issue.Open {
+			break
+		}
+		number, err := t.originalOf(ctx, issue)
+		if err != nil || number == 0 || number >= t.Number {
+			return issue, err
+		}
+		next, err := t.tracker.Issue(ctx, number)
+		if forge.Permanent(err) || next.IsPull {
+			break
+		} else if err != nil {
+			return issue, err
+		}
+		issue = next
+	}
+	return issue, nil
+}
+
+// originalOf goes by GitHub's "Duplicate of #N" comment, else by an earlier triage that a person agreed with.
+func (t *triage) originalOf(ctx context.Context, closed forge.Issue) (int, error) {
+	posts, err := t.tracker.Conversation(ctx, closed.Number)
+	if err != nil {
+		return 0, err
+	}
+	for _, p := range slices.Backward(posts) {
+		if m := markedAsCopy.FindStringSubmatch(p.Body); m != nil {
+			return strconv.Atoi(m[1])
+		}
+	}
+	if closed.Reason != "duplicate" {
+		return 0, nil
+	}
+	earlier, err := job.Peek[state](ctx, t.Board.Store, job.Subject{Kind: job.Triage, Repo: t.Repo, Number: closed.Number}.Key())
+	return earlier.Result.DuplicateOf, err
+}
+
+func relationTo(original forge.Issue) relation {
+	switch {
+	case original.Open:
+		return duplicate
+	case original.Reason == "not_planned" || original.Reason == "duplicate":
+		return declined
+	}
+	return regression
+}
+
+// markdown is the comment, or "" if there is nothing to add. Labels speak for themselves.
+func (r result) markdown(say lang.Language) string {
+	var blocks []string
+	switch r.Relation {
+	case duplicate:
+		blocks = append(blocks, say.F("**This may repeat #%d**, which is open.", r.DuplicateOf))
+	case regression:
+		blocks = append(blocks, say.F("**A possible regression:** this looks like #%d, which was closed as fixed.", r.DuplicateOf))
+	case declined:
+		blocks = append(blocks, say.F("**This looks like #%d**, which was closed with no fix.", r.DuplicateOf))
+	}
+	if (len(blocks) > 0 || len(r.Code) > 0) && r.Summary != "" {
+		blocks = append(blocks, markdown.Inline(r.Summary))
+	}
+	if len(r.Code) > 0 {
+		var places []string
+		for _, place := range r.Code {
+			places = append(places, markdown.Code(place))
+		}
+		blocks = append(blocks, say.F("Where to start: %s.", say.List(places)))
+	}
+	if len(r.Missing) > 0 {
+		blocks = append(blocks, say.F("It would help to know:")+"\n"+markdown.Bullets(r.Missing))
+	}
+	if len(blocks) == 0 {
+		return ""
+	}
+	return strings.Join(append(blocks, "<sub>"+say.F("A model's first reading. A maintainer decides.")+"</sub>"), "\n\n")
+}

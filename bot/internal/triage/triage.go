@@ -1,0 +1,162 @@
+// Package triage sorts a new issue: labels that exist, an older issue that it
+// repeats, the code concerned and what is missing. It never closes one, and with
+// nothing to add it says nothing.
+//
+// Keys:
+//
+//	triage/REPO/NUMBER  what was found, and its comment
+//	issues/REPO         how far the copy of the repository's issues has come
+//	issues/REPO/SHARD   the titles and bodies of a hundred issues
+package triage
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"strconv"
+	"time"
+
+	"harness/agent"
+	"harness/bot/internal/job"
+	"harness/bot/internal/post"
+	"harness/bot/internal/workspace"
+	"harness/internal/budget"
+	"harness/internal/forge"
+	"harness/internal/markdown"
+)
+
+const (
+	// maxWaits is how often a triage waits for a new repository's issues to be copied.
+	maxWaits = 20
+	// patience is how many runs in a row wait for a model.
+	patience = 5
+)
+
+// Tracker is what the workflows need of a repository's issues.
+type Tracker interface {
+	post.Conversation
+	workspace.Roles
+	Issue(ctx context.Context, number int) (forge.Issue, error)
+	Issues(ctx context.Context, since time.Time, page int) (issues []forge.Issue, more bool, err error)
+	Conversation(ctx context.Context, number int) ([]forge.Post, error)
+	Labels(ctx context.Context) ([]forge.Label, error)
+	AddLabels(ctx context.Context, number int, names []string) error
+}
+
+// A Workflow triages issues, and keeps their index.
+type Workflow struct {
+	*workspace.Env
+	Source  func(forge.Repo) workspace.Source
+	Tracker func(forge.Repo) Tracker
+
+	indexes indexes
+}
+
+type state struct {
+	Serial   int64       `json:"serial"` // of the latest triage; zero before the first
+	Waits    int         `json:"waits,omitempty"`
+	Result   result      `json:"result"`
+	Labelled bool        `json:"labelled,omitempty"`
+	Comment  post.Sticky `json:"comment"`
+	Wanted   int64       `json:"wanted,omitempty"` // the serial of one that is still to run
+}
+
+type triage struct {
+	*workspace.Workspace
+	*job.Job
+	workflow *Workflow
+	tracker  Tracker
+	issue    forge.Issue
+}
+
+// Run triages an issue: once, and again whenever someone asks.
+func (w *Workflow) Run(ctx context.Context, j *job.Job) (time.Time, error) {
+	record, err := job.Claim[state](ctx, j, j.Key())
+	if err != nil {
+		return time.Time{}, err
+	}
+	notes, err := j.Notes(ctx)
+	if err != nil {
+		return time.Time{}, err
+	}
+	s := record.Value
+	s.Wanted = max(s.Wanted, 1)
+	for _, note := range notes {
+		if note.Again {
+			s.Wanted = max(s.Wanted, note.Seq)
+		}
+	}
+	asked := s.Wanted > 1
+	t := &triage{Job: j, workflow: w, tracker: w.Tracker(j.Repo)}
+	if t.issue, err = t.tracker.Issue(ctx, j.Number); err != nil || t.issue.IsPull || !asked && (t.issue.ByBot || !t.issue.Open) {
+		return time.Time{}, err
+	}
+	if t.Workspace, err = w.Loaded(ctx, j.Repo, w.Source(j.Repo)); err != nil || !asked && !t.Settings.Triage.Enabled {
+		return time.Time{}, err
+	}
+	if s.Wanted > s.Serial {
+		caughtUp, err := w.sync(ctx, j.Repo)
+		if err != nil {
+			return time.Time{}, err
+		}
+		if !caughtUp {
+			if err := w.Board.Signal(ctx, job.Subject{Kind: job.Index, Repo: j.Repo}, job.Note{}, 0); err != nil {
+				return time.Time{}, err
+			}
+			if s.Waits++; s.Waits <= maxWaits {
+				return time.Now().Add(w.Operator.Timing.Retry), record.Save(ctx)
+			}
+		}
+		if s.Result, err = t.decide(ctx, s.Wanted, asked); err != nil {
+			return time.Time{}, err
+		}
+		s.Serial, s.Labelled = s.Wanted, false
+	}
+	if err := t.publish(ctx, record, asked); err != nil && !forge.Permanent(err) {
+		return time.Time{}, err
+	}
+	return time.Time{}, record.Save(ctx)
+}
+
+func (t *triage) decide(ctx context.Context, serial int64, asked bool) (result, error) {
+	var caps []budget.Cap
+	if role, err := workspace.RoleOf(ctx, t.tracker, t.issue.Author); err != nil {
+		return result{}, err
+	} else if role < forge.Write && !asked {
+		caps = append(caps, budget.Daily("triage.outsider_day", fmt.Sprint("strangers/", t.Repo.ID), t.Settings.Triage.OutsiderDay, time.Now()))
+	}
+	session, _, err := t.Session(ctx, t.NewRun(t.Number, "triage", strconv.FormatInt(serial, 36), t.Tip), caps...)
+	if err != nil {
+		return result{}, err
+	}
+	r, err := t.sort(ctx, session)
+	if errors.Is(err, agent.ErrBudget) || errors.Is(err, agent.ErrNoAnswer) && t.Failures >= patience {
+		t.Log.Warn("issue not triaged", "error", err.Error())
+		return result{Trouble: err.Error()}, nil
+	}
+	return r, err
+}
+
+func (t *triage) publish(ctx context.Context, record *job.Record[state], asked bool) error {
+	s, say := record.Value, t.Say()
+	if err := record.Save(ctx); err != nil {
+		return err
+	}
+	if !s.Labelled && len(s.Result.Labels) > 0 {
+		if err := t.tracker.AddLabels(ctx, t.Number, s.Result.Labels); err != nil && !forge.Permanent(err) {
+			return err
+		}
+	}
+	s.Labelled = true // once: a person who takes a label off has the last word
+	text := s.Result.markdown(say)
+	switch {
+	case text != "":
+	case !asked:
+		return nil
+	case s.Result.Trouble != "":
+		text = say.F("Not triaged: %s.", markdown.Inline(s.Result.Trouble))
+	default:
+		text = say.F("Triage has nothing to add.")
+	}
+	return s.Comment.Set(ctx, t.tracker, record, t.Number, post.Marker("triage")+text)
+}

@@ -1,0 +1,109 @@
+package workspace
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"harness/agent"
+	"harness/internal/config"
+	"harness/internal/markdown"
+	"harness/internal/store"
+	"harness/internal/trusted"
+	"harness/repo"
+)
+
+// Settings are the terms on which a repository is worked on.
+type Settings struct {
+	config.Repo
+	Withheld config.Globs
+	Notices  []string
+	// Broken is set if the config is invalid and there is no valid one to fall back on.
+	// The defaults may be weaker than what was meant, so nothing passes on them.
+	Broken string
+
+	models []*agent.Model // those that may see the repository
+}
+
+type storedConfig struct {
+	Commit    string  `json:"commit"`
+	Text      string  `json:"text"`
+	NotText   string  `json:"not_text,omitempty"`
+	LastValid *string `json:"last_valid"`
+}
+
+func (w *Workspace) configKey() string { return fmt.Sprint("config/", w.repo.ID) }
+
+func (w *Workspace) lastSettings(ctx context.Context) error {
+	stored, err := store.Load[storedConfig](ctx, w.Board.Store, w.configKey())
+	if err == nil {
+		w.apply(stored.Value)
+	}
+	return err
+}
+
+// Load brings the settings up to the default branch's tip.
+func (w *Workspace) Load(ctx context.Context, defaultBranch string) error {
+	tip, err := w.source.BranchTip(ctx, defaultBranch)
+	if err != nil {
+		return err
+	}
+	w.DefaultBranch, w.Tip = defaultBranch, tip
+	stored, err := store.Update(ctx, w.Board.Store, w.configKey(), 0, func(c *storedConfig) error {
+		if c.Commit == tip {
+			return store.ErrUnchanged
+		}
+		snapshot, err := w.Trusted(ctx)
+		if err != nil {
+			return err
+		}
+		text, err := trusted.Config(ctx, snapshot)
+		*c = storedConfig{Commit: tip, Text: text, LastValid: c.LastValid}
+		if errors.Is(err, repo.ErrNotText) {
+			c.NotText = err.Error()
+			return nil
+		}
+		if _, _, invalid := w.Operator.ParseRepo([]byte(text)); invalid == nil {
+			c.LastValid = &text
+		}
+		return err
+	})
+	if err == nil {
+		w.apply(stored)
+	}
+	return err
+}
+
+func (w *Workspace) apply(stored storedConfig) {
+	allowed, withheld := w.Operator.AccessFor(w.repo.String())
+	w.Settings = Settings{Repo: w.Operator.Defaults, Withheld: withheld}
+	s := &w.Settings
+	s.models = slices.DeleteFunc(slices.Clone(w.Agents.Models), func(m *agent.Model) bool { return !allowed(m.Vendor) })
+
+	cfg, overruled, invalid := w.Operator.ParseRepo([]byte(stored.Text))
+	if stored.NotText != "" {
+		invalid = errors.New(stored.NotText)
+	}
+	usable := invalid == nil
+	if !usable && stored.LastValid != nil {
+		var err error
+		cfg, overruled, err = w.Operator.ParseRepo([]byte(*stored.LastValid))
+		usable = err == nil
+	}
+	if usable {
+		s.Repo = cfg
+	}
+	if invalid != nil {
+		problem := markdown.Clip(invalid.Error(), 1000)
+		if usable {
+			s.Notices = append(s.Notices, w.Say().F("The default branch's config is not valid, so the last valid one was used: %s", problem))
+		} else {
+			s.Broken = w.Say().F("The default branch's config is not valid, and there is no earlier one to use. Only a pull request that mends it can pass: %s", problem)
+		}
+	}
+	if usable && len(overruled) > 0 {
+		s.Notices = append(s.Notices, w.Say().F("The operator has locked %s, so the config's value was not used.", "`"+strings.Join(overruled, "`, `")+"`"))
+	}
+}
