@@ -5,31 +5,20 @@ import (
 	"context"
 	"fmt"
 	"os"
-	"slices"
-	"strings"
 	"sync"
 
 	"github.com/spf13/cobra"
 
 	"harness/agent"
 	"harness/infra/git"
-	"harness/infra/models"
-	"harness/internal/briefing"
-	"harness/internal/budget"
-	"harness/internal/config"
 	"harness/internal/journal"
-	"harness/internal/lang"
+	"harness/internal/local"
 	"harness/internal/markdown"
-	"harness/internal/mask"
 	"harness/internal/report"
-	"harness/internal/server"
-	"harness/internal/store"
-	"harness/internal/trusted"
-	"harness/review"
 )
 
 func reviewCommand() *cobra.Command {
-	var local localReview
+	var l localReview
 	cmd := &cobra.Command{
 		Use:   "review",
 		Short: "Review the checkout that it runs in",
@@ -41,12 +30,12 @@ Exit code: 0 clear, 1 blocked, 2 could not finish.`,
 		Example: "  HARNESS_MODELS=openai/gpt-6.2-sol,anthropic/claude-sonnet-5-5 harness review\n  harness review --base HEAD --format json",
 		Args:    cobra.NoArgs,
 	}
-	cmd.Flags().StringVar(&local.base, "base", "", "the `ref` that the change would merge into (default: the default branch)")
-	cmd.Flags().StringVar(&local.head, "head", "", "the `ref` to review (default: the working tree)")
-	cmd.Flags().BoolVar(&local.trace, "trace", false, "print each call, with its tokens and cost, to standard error")
+	cmd.Flags().StringVar(&l.base, "base", "", "the `ref` that the change would merge into (default: the default branch)")
+	cmd.Flags().StringVar(&l.head, "head", "", "the `ref` to review (default: the working tree)")
+	cmd.Flags().BoolVar(&l.trace, "trace", false, "print each call, with its tokens and cost, to standard error")
 	output := formatFlag(cmd)
 	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
-		r, err := local.run(cmd.Context())
+		r, err := l.run(cmd.Context())
 		if err != nil {
 			return err
 		}
@@ -64,14 +53,7 @@ type localReview struct {
 }
 
 func (l *localReview) run(ctx context.Context) (r report.Report, err error) {
-	operator, err := config.LoadOperator(os.Getenv)
-	if err != nil {
-		return r, err
-	}
-	if len(operator.Models) == 0 {
-		return r, server.ErrNoModels
-	}
-	available, keys, err := models.Open(operator, os.Getenv, nil)
+	reviewer, err := local.Open(os.Getenv)
 	if err != nil {
 		return r, err
 	}
@@ -80,55 +62,22 @@ func (l *localReview) run(ctx context.Context) (r report.Report, err error) {
 		return r, err
 	}
 	defer checkout.Close()
-	in, err := l.input(ctx, checkout, operator)
+	compared, err := checkout.Change(ctx, l.base, l.head)
 	if err != nil {
 		return r, err
 	}
 	_, owner, name, _ := checkout.Remote(ctx)
-	allowed, withheld := operator.AccessFor(owner + "/" + name)
-	in.Withheld = withheld
-	if err := briefing.AddMemory(ctx, &in); err != nil {
-		return r, err
-	}
-	session, err := agent.NewSession(ctx, agent.Options{
-		Models: slices.DeleteFunc(available, func(m *agent.Model) bool { return !allowed(m.Vendor) }),
-		Roles:  operator.Roles, Secrets: mask.New(keys...), Retry: operator.Timing.ModelRetry(), Observe: l.observe,
-		Budget: budget.New(store.NewMemory(), budget.Cap{Setting: "budget.review", Limit: in.Config.Budget.Review}),
-	})
+	change, err := local.FromGit(ctx, reviewer.Operator, owner+"/"+name, compared)
 	if err != nil {
 		return r, err
 	}
-	ledger, err := review.Run(ctx, session, in, review.Ledger{})
+	change.Progress = progress
+	progress(fmt.Sprintf("Reviewing %s against %s", cmp.Or(l.head, "the working tree"), cmp.Or(compared.BaseRef, "nothing")))
+	r, err = reviewer.Review(ctx, change, l.observe)
 	if err == nil && l.trace {
 		err = journal.Timeline(os.Stderr, l.events)
 	}
-	r = report.New(ledger, lang.Language(in.Config.Language))
-	r.Head, r.Base = in.Head.Commit(), in.Base.Commit()
 	return r, err
-}
-
-func (l *localReview) input(ctx context.Context, checkout *git.Checkout, operator config.Operator) (review.Input, error) {
-	change, err := checkout.Change(ctx, l.base, l.head)
-	if err != nil {
-		return review.Input{}, err
-	}
-	text, err := trusted.Config(ctx, change.Trusted)
-	if err != nil {
-		return review.Input{}, err
-	}
-	cfg, _, err := operator.ParseRepo([]byte(text))
-	if err != nil {
-		return review.Input{}, fmt.Errorf("the default branch's config is not valid; mend it there:\n%w", err)
-	}
-	in := review.Input{
-		Head: change.Head, Base: change.Base, Trusted: change.Trusted, Config: cfg, Operator: operator,
-		Title: change.Branch, Description: strings.Join(change.Messages, "\n\n"), Commits: change.Messages, Progress: progress,
-	}
-	if len(change.Messages) == 1 {
-		in.Title, in.Description, _ = strings.Cut(change.Messages[0], "\n")
-	}
-	progress(fmt.Sprintf("Reviewing %s against %s", cmp.Or(l.head, "the working tree"), cmp.Or(change.BaseRef, "nothing")))
-	return in, nil
 }
 
 func (l *localReview) observe(e agent.Event) {

@@ -1,0 +1,70 @@
+// Package local reviews a change without the App: on this machine, in one
+// round, with nothing stored and nothing posted. Every command that reviews
+// goes through it, so that what is measured is what people run.
+package local
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"sync/atomic"
+
+	"harness/agent"
+	"harness/infra/models"
+	"harness/internal/budget"
+	"harness/internal/config"
+	"harness/internal/host"
+	"harness/internal/mask"
+	"harness/internal/report"
+	"harness/internal/store"
+	"harness/review"
+)
+
+// A Reviewer holds the operator's models. It is safe for concurrent use.
+type Reviewer struct {
+	Operator config.Operator
+
+	models   []*agent.Model
+	secrets  *mask.Masker
+	spending store.Store
+	sessions atomic.Int64
+}
+
+// Open reads the operator's settings and keys from the environment. It makes no request.
+func Open(getenv func(string) string) (*Reviewer, error) {
+	operator, err := config.LoadOperator(getenv)
+	if err != nil {
+		return nil, err
+	}
+	if len(operator.Models) == 0 {
+		return nil, host.ErrNoModels
+	}
+	available, keys, err := models.Open(operator, getenv, nil)
+	if err != nil {
+		return nil, err
+	}
+	return &Reviewer{Operator: operator, models: available, secrets: mask.New(keys...), spending: store.NewMemory()}, nil
+}
+
+// Session opens the models that may see a repository. Its spending stops at
+// limit, and at any more caps, which the Reviewer's sessions share by scope.
+// observe may be nil.
+func (r *Reviewer) Session(ctx context.Context, repo string, limit float64, observe func(agent.Event), more ...budget.Cap) (*agent.Session, error) {
+	allowed, _ := r.Operator.AccessFor(repo)
+	own := budget.Cap{Setting: "budget.review", Scope: fmt.Sprint("run/", r.sessions.Add(1)), Limit: limit}
+	return agent.NewSession(ctx, agent.Options{
+		Models: slices.DeleteFunc(slices.Clone(r.models), func(m *agent.Model) bool { return !allowed(m.Vendor) }),
+		Roles:  r.Operator.Roles, Secrets: r.secrets, Retry: r.Operator.Timing.ModelRetry(), Observe: observe,
+		Budget: budget.New(r.spending, append([]budget.Cap{own}, more...)...),
+	})
+}
+
+// Review takes a change to a verdict. observe and more are as for [Reviewer.Session].
+func (r *Reviewer) Review(ctx context.Context, c Change, observe func(agent.Event), more ...budget.Cap) (report.Report, error) {
+	session, err := r.Session(ctx, c.Repo, c.Config.Budget.Review, observe, more...)
+	if err != nil {
+		return report.Report{}, err
+	}
+	ledger, err := review.Run(ctx, session, c.Input, review.Ledger{})
+	return c.Report(ledger), err
+}
