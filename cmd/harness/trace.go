@@ -2,9 +2,7 @@ package main
 
 import (
 	"context"
-	"errors"
 	"fmt"
-	"io/fs"
 	"os"
 	"slices"
 	"text/tabwriter"
@@ -12,20 +10,16 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"harness/infra/sqlite"
-	"harness/internal/config"
 	"harness/internal/journal"
 	"harness/internal/report"
-	"harness/internal/server"
 	"harness/internal/store"
 )
 
 func traceCommand() *cobra.Command {
 	cmd := &cobra.Command{
-		Use:   "trace OWNER/REPO[#NUMBER]",
-		Short: "Show a run as a timeline: each agent, call, cut, compaction, token count and cost",
-		Long: `Show the runs of a pull request as timelines, or list those of a repository.
-It reads the server's database in HARNESS_DATA_DIR, also while the server runs.`,
+		Use:     "trace OWNER/REPO[#NUMBER]",
+		Short:   "Show a run as a timeline: each agent, call, cut, compaction, token count and cost",
+		Long:    "Show the runs of a pull request as timelines, or list those of a repository.\n" + storeHelp,
 		Example: "  harness trace acme/shop\n  harness trace acme/shop#482",
 		Args:    cobra.ExactArgs(1),
 	}
@@ -35,7 +29,7 @@ It reads the server's database in HARNESS_DATA_DIR, also while the server runs.`
 		if err != nil {
 			return err
 		}
-		db, err := openDatabase(cmd.Context())
+		db, err := openStore(cmd.Context())
 		if err != nil {
 			return err
 		}
@@ -43,18 +37,6 @@ It reads the server's database in HARNESS_DATA_DIR, also while the server runs.`
 		return trace(cmd.Context(), db, t, *only)
 	}
 	return cmd
-}
-
-func openDatabase(ctx context.Context) (*sqlite.DB, error) {
-	dir, err := config.DataDir(os.Getenv)
-	if err != nil {
-		return nil, err
-	}
-	path := server.DatabasePath(dir)
-	if _, err := os.Stat(path); errors.Is(err, fs.ErrNotExist) {
-		return nil, fmt.Errorf("there is no database at %s: set HARNESS_DATA_DIR as for `harness serve`", path)
-	}
-	return sqlite.Open(ctx, path)
 }
 
 func trace(ctx context.Context, s store.Store, t target, only string) error {
