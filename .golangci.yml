@@ -40,6 +40,10 @@ linters:
             - { pkg: github.com/anthropics, desc: only infra/models talks to vendors }
             - { pkg: github.com/aws/aws-sdk-go-v2, desc: only infra/aws talks to AWS }
             - { pkg: modernc.org/sqlite, desc: only infra/sqlite talks to SQLite }
+        no-mcp-in-the-core:
+          files: ["!$test", "!**/infra/mcp/**", "!**/cmd/harness/mcp.go"]
+          deny:
+            - { pkg: github.com/modelcontextprotocol, desc: infra/mcp is the client and cmd/harness/mcp.go the server }
         no-lambda-outside-lambda:
           files: ["!**/lambda/**"]
           deny:

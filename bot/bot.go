@@ -65,7 +65,7 @@ type Options struct {
 	Repository func(forge.Repo) Repository
 	Tracker    func(forge.Repo) Tracker
 	Models     []*agent.Model
-	Connectors func(role string) []agent.Tool // optional
+	Connectors func(ownerSlashName, role string, log *slog.Logger) []agent.Tool // optional
 	Secrets    *mask.Masker
 	Log        *slog.Logger
 	Metrics    Metrics
@@ -81,8 +81,11 @@ type Bot struct {
 func New(o Options) *Bot {
 	board, timing := job.Board{Store: o.Store, Queue: o.Queue}, o.Operator.Timing
 	env := &workspace.Env{Board: board, Operator: o.Operator, Agents: agent.Options{
-		Models: o.Models, Roles: o.Operator.Roles, Connectors: o.Connectors, Secrets: o.Secrets, Retry: timing.ModelRetry(), Observe: o.Metrics.Agent,
+		Models: o.Models, Roles: o.Operator.Roles, Secrets: o.Secrets, Retry: timing.ModelRetry(), Observe: o.Metrics.Agent,
 	}}
+	if o.Connectors != nil {
+		env.Connectors = func(r forge.Repo, role string) []agent.Tool { return o.Connectors(r.String(), role, o.Log) }
+	}
 	pulls := &pull.Workflow{Env: env, GitHub: func(r forge.Repo) pull.GitHub { return o.Repository(r) }}
 	retros := &retro.Workflow{Env: env, GitHub: func(r forge.Repo) retro.GitHub { return o.Repository(r) }}
 	failures := &ci.Workflow{Env: env,

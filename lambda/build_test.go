@@ -75,7 +75,7 @@ func TestWhatEachFunctionMayLink(t *testing.T) {
 		"harness/infra/git/", "harness/internal/fake", "testing/",
 	}
 	for function, banned := range map[string][]string{
-		"webhook": {"github.com/fatih/", "github.com/google/go-github/", "github.com/openai/", "github.com/anthropics/", "harness/agent/", "harness/review/"},
+		"webhook": {"github.com/fatih/", "github.com/google/go-github/", "github.com/openai/", "github.com/anthropics/", "github.com/modelcontextprotocol/", "harness/agent/", "harness/review/"},
 		"worker":  nil,
 	} {
 		for pkg := range strings.FieldsSeq(run(t, "go", "list", "-deps", "-tags", "lambda.norpc", "./"+function)) {

@@ -18,6 +18,7 @@ import (
 	"harness/bot"
 	"harness/bot/webhook"
 	"harness/infra/github"
+	"harness/infra/mcp"
 	"harness/infra/models"
 	"harness/internal/config"
 	"harness/internal/fakegithub"
@@ -42,6 +43,8 @@ type Scene struct {
 
 	// Operator is YAML that is added to the operator's file. Set it before Start.
 	Operator string
+	// Connector answers at http://mcp.test. Set it before Start.
+	Connector http.Handler
 	// Unchecked skips the check of GitHub's traffic against its OpenAPI description, which is slow.
 	Unchecked bool
 
@@ -91,7 +94,7 @@ func (s *Scene) Start(wrap ...func(*Parts)) (stop func()) {
 	if !s.Unchecked {
 		api = openapi.Check(s.T, api)
 	}
-	parts := Parts{s.Store, s.Queue, network{"github.test": api, "models.test": s.Models}, slog.New(slog.NewTextHandler(s.T.Output(), nil))}
+	parts := Parts{s.Store, s.Queue, network{"github.test": api, "models.test": s.Models, "mcp.test": s.Connector}, slog.New(slog.NewTextHandler(s.T.Output(), nil))}
 	for _, w := range wrap {
 		w(&parts)
 	}
@@ -99,6 +102,8 @@ func (s *Scene) Start(wrap ...func(*Parts)) (stop func()) {
 	operator, err := config.ParseOperator("operator.yml", []byte(text+s.Operator))
 	s.must(err)
 	available, keys, err := models.Open(operator, func(name string) string { return env[name] }, parts.Transport)
+	s.must(err)
+	connectors, err := mcp.Open(operator, func(name string) string { return env[name] }, parts.Transport)
 	s.must(err)
 	app, err := github.NewApp(github.Options{
 		APIURL: "http://github.test", AppID: s.GitHub.AppID, PrivateKey: s.GitHub.PrivateKey(),
@@ -110,7 +115,7 @@ func (s *Scene) Start(wrap ...func(*Parts)) (stop func()) {
 	})
 	s.must(err)
 	b := bot.New(bot.Options{
-		Operator: operator, Store: parts.Store, Queue: parts.Queue, Models: available, Secrets: mask.New(keys...),
+		Operator: operator, Store: parts.Store, Queue: parts.Queue, Models: available, Connectors: connectors.Tools, Secrets: mask.New(keys...),
 		Log: parts.Log, Metrics: noMetrics{}, App: app, Repository: func(r forge.Repo) bot.Repository { return app.Repo(r) },
 		Tracker: func(r forge.Repo) bot.Tracker { return app.Tracker(r) },
 	})

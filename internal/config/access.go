@@ -13,7 +13,7 @@ func (o Operator) AccessFor(ownerSlashName string) (allowed func(vendor string) 
 	neverSend = slices.Clone(o.NeverSend)
 	var lists [][]string
 	for _, a := range o.Repositories {
-		if !doublestar.MatchUnvalidated(strings.ToLower(a.Match), strings.ToLower(ownerSlashName)) {
+		if !matchesRepo(a.Match, ownerSlashName) {
 			continue
 		}
 		neverSend = append(neverSend, a.NeverSend...)
@@ -35,12 +35,7 @@ func (o Operator) AccessFor(ownerSlashName string) (allowed func(vendor string) 
 func (f *file) checkAccess(entries []Access, vendors []string) {
 	for i, a := range entries {
 		key := item("repositories", i)
-		f.checkGlob(child(key, "match"), a.Match)
-		owner, name, _ := strings.Cut(a.Match, "/")
-		deep := strings.Contains(name, "/") && !strings.Contains(a.Match, "{")
-		if a.Match != "**" && (owner == "" || name == "" || deep || strings.ContainsAny(a.Match, "@: ")) {
-			f.fail(child(key, "match"), `is %s, which matches no repository; use OWNER/NAME, as "acme/*" or "*/*"`, quote(a.Match))
-		}
+		f.checkRepoGlob(child(key, "match"), a.Match)
 		f.checkGlobs(child(key, "never_send"), a.NeverSend)
 
 		key = child(key, "vendors")
@@ -53,5 +48,18 @@ func (f *file) checkAccess(entries []Access, vendors []string) {
 			}
 			f.oneOf(item(key, j), &a.Vendors[j], vendors...)
 		}
+	}
+}
+
+func matchesRepo(glob, ownerSlashName string) bool {
+	return doublestar.MatchUnvalidated(strings.ToLower(glob), strings.ToLower(ownerSlashName))
+}
+
+func (f *file) checkRepoGlob(key, glob string) {
+	f.checkGlob(key, glob)
+	owner, name, _ := strings.Cut(glob, "/")
+	deep := strings.Contains(name, "/") && !strings.Contains(glob, "{")
+	if glob != "**" && (owner == "" || name == "" || deep || strings.ContainsAny(glob, "@: ")) {
+		f.fail(key, `is %s, which matches no repository; use OWNER/NAME, as "acme/*" or "*/*"`, quote(glob))
 	}
 }

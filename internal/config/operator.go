@@ -4,17 +4,18 @@ import "time"
 
 // Operator is the operator's file, with every default filled in.
 type Operator struct {
-	Vendors      map[string]Vendor   `yaml:"vendors"`
-	Models       []Model             `yaml:"models"`
-	Roles        map[string][]string `yaml:"roles"`
-	Timing       Timing              `yaml:"timing"`
-	Workers      int                 `yaml:"workers"`
-	Defaults     Repo                `yaml:"defaults"`
-	Locked       []string            `yaml:"locked"`
-	NeverSend    Globs               `yaml:"never_send"`
-	Repositories []Access            `yaml:"repositories"`
-	Budget       OperatorBudget      `yaml:"budget"`
-	JournalDays  int                 `yaml:"journal_days"`
+	Vendors      map[string]Vendor    `yaml:"vendors"`
+	Models       []Model              `yaml:"models"`
+	Roles        map[string][]string  `yaml:"roles"`
+	Connectors   map[string]Connector `yaml:"connectors"`
+	Timing       Timing               `yaml:"timing"`
+	Workers      int                  `yaml:"workers"`
+	Defaults     Repo                 `yaml:"defaults"`
+	Locked       []string             `yaml:"locked"`
+	NeverSend    Globs                `yaml:"never_send"`
+	Repositories []Access             `yaml:"repositories"`
+	Budget       OperatorBudget       `yaml:"budget"`
+	JournalDays  int                  `yaml:"journal_days"`
 }
 
 // A Vendor is an endpoint. For a known name, empty fields come from its preset.

@@ -25,6 +25,7 @@ func parseOperator(name string, data []byte, chosen []string) (Operator, error) 
 	f.checkVendors(o.Vendors)
 	ids := append(f.checkModels(o.Models), chosen...)
 	f.checkRoles(o.Roles, ids)
+	f.checkConnectors(o.Connectors)
 	f.checkTiming(o.Timing)
 	f.between("workers", o.Workers, 1, 1024)
 	f.checkRepo("defaults", &o.Defaults)
@@ -47,6 +48,12 @@ func parseOperator(name string, data []byte, chosen []string) (Operator, error) 
 
 var variableName = regexp.MustCompile(`^[A-Za-z_]\w*$`)
 
+func (f *file) checkVariable(key, name string) {
+	if name != "" && !variableName.MatchString(name) {
+		f.fail(key, "is not a variable's name; name the variable that holds the key, with no $")
+	}
+}
+
 // checkVendors never repeats a URL or key_env: a wrong one may hold a key.
 func (f *file) checkVendors(vendors map[string]Vendor) {
 	for _, name := range slices.Sorted(maps.Keys(vendors)) {
@@ -57,9 +64,7 @@ func (f *file) checkVendors(vendors map[string]Vendor) {
 		if fault := urlFault(v.BaseURL); v.BaseURL != "" && fault != "" {
 			f.fail(child(key, "base_url"), "%s", fault)
 		}
-		if v.KeyEnv != "" && !variableName.MatchString(v.KeyEnv) {
-			f.fail(child(key, "key_env"), "is not a variable's name; name the variable that holds the key, with no $")
-		}
+		f.checkVariable(child(key, "key_env"), v.KeyEnv)
 		vendors[name] = v
 	}
 }

@@ -1,5 +1,5 @@
 // Package host is the wiring that the server and the Lambda worker share: from
-// settings to a bot, with its adapters to GitHub and the vendors.
+// settings to a bot, with its adapters to GitHub, the vendors and the connectors.
 package host
 
 import (
@@ -12,6 +12,7 @@ import (
 	"harness/agent"
 	"harness/bot"
 	"harness/infra/github"
+	"harness/infra/mcp"
 	"harness/infra/models"
 	"harness/internal/config"
 	"harness/internal/forge"
@@ -32,8 +33,9 @@ type Host struct {
 	Models   []*agent.Model
 	Log      *slog.Logger // JSON lines, with the secrets masked
 
-	app     *github.App
-	secrets *mask.Masker
+	app        *github.App
+	connectors *mcp.Connectors
+	secrets    *mask.Masker
 }
 
 // Open checks the settings, and names all that are wrong. It makes no request.
@@ -47,7 +49,8 @@ func Open(getenv func(string) string, loadOperator func() (config.Operator, erro
 		return nil, err
 	}
 	available, keys, err := models.Open(operator, getenv, nil)
-	if err != nil {
+	connectors, connectorsErr := mcp.Open(operator, getenv, nil)
+	if err = errors.Join(err, connectorsErr); err != nil {
 		return nil, err
 	}
 	app, err := github.NewApp(github.Options{
@@ -57,15 +60,16 @@ func Open(getenv func(string) string, loadOperator func() (config.Operator, erro
 	if err != nil {
 		return nil, err
 	}
+	keys = append(keys, connectors.Tokens()...)
 	secrets := mask.New(append(keys, env.WebhookSecret, string(env.PrivateKey))...)
 	log := slog.New(slog.NewJSONHandler(secrets.Writer(logs), nil))
-	return &Host{Env: env, Operator: operator, Models: available, Log: log, app: app, secrets: secrets}, nil
+	return &Host{Env: env, Operator: operator, Models: available, Log: log, app: app, connectors: connectors, secrets: secrets}, nil
 }
 
 // Bot returns a bot that works on the given state.
 func (h *Host) Bot(s store.Store, q queue.Sender, m bot.Metrics) *bot.Bot {
 	return bot.New(bot.Options{
-		Operator: h.Operator, Store: s, Queue: q, Models: h.Models, Secrets: h.secrets, Log: h.Log, Metrics: m,
+		Operator: h.Operator, Store: s, Queue: q, Models: h.Models, Connectors: h.connectors.Tools, Secrets: h.secrets, Log: h.Log, Metrics: m,
 		App: h.app, Repository: func(r forge.Repo) bot.Repository { return h.app.Repo(r) },
 		Tracker: func(r forge.Repo) bot.Tracker { return h.app.Tracker(r) },
 	})

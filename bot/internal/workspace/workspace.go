@@ -29,6 +29,8 @@ type Env struct {
 	Board    job.Board
 	Operator config.Operator
 	Agents   agent.Options // each run adds its own journal and budget
+	// Connectors, if set, returns the outside tools that a role may use in a repository.
+	Connectors func(r forge.Repo, role string) []agent.Tool
 }
 
 // Source is what a workspace needs of a repository.
@@ -173,6 +175,9 @@ func (w *Workspace) Session(ctx context.Context, run journal.Run, more ...budget
 	account := budget.New(w.Board.Store, append(caps, more...)...)
 	opts := w.Agents
 	opts.Models, opts.Budget = w.Settings.models, account
+	if w.Connectors != nil {
+		opts.Connectors = func(role string) []agent.Tool { return w.Connectors(w.repo, role) }
+	}
 	opts.Journal = journal.Open(w.Board.Store, run, time.Duration(w.Operator.JournalDays)*24*time.Hour)
 	session, err := agent.NewSession(ctx, opts)
 	return session, account, err
