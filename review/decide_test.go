@@ -165,9 +165,9 @@ func TestSplit(t *testing.T) {
 		const room = 1000
 		var patches []*patch
 		for path := range strings.FieldsSeq(tt.paths) {
-			p := &patch{File: repo.File{New: repo.Entry{Path: path}}}
+			p := &patch{File: repo.File{New: repo.Entry{Path: path}, Hunks: []repo.Hunk{nil}}}
 			for n := range tt.lines {
-				p.lines = append(p.lines, patchLine{Line: repo.Line{New: n + 1, Text: strings.Repeat("x", 295)}})
+				p.Hunks[0] = append(p.Hunks[0], repo.Line{New: n + 1, Text: strings.Repeat("x", 295)})
 			}
 			patches = append(patches, p)
 		}
@@ -177,9 +177,9 @@ func TestSplit(t *testing.T) {
 			var paths []string
 			for _, part := range g {
 				paths = append(paths, part.file.Path())
+				rows += strings.Count(part.text, " +x")
 			}
 			fmt.Fprint(&got, paths)
-			rows += strings.Count(g.String(), " +x")
 		}
 		equal(t, name, got.String(), tt.want)
 		equal(t, name+": rows", rows, len(patches)*tt.lines)

@@ -29,12 +29,18 @@ type part struct {
 // A group is what one reader is given.
 type group []part
 
-func (g group) String() string {
-	var b strings.Builder
+func (g group) tokens() (n int) {
 	for _, p := range g {
-		b.WriteString(p.text + "\n")
+		n += p.tokens
 	}
-	return b.String()
+	return n
+}
+
+func (g group) patches() (all []*patch) {
+	for _, p := range g {
+		all = append(all, p.file)
+	}
+	return all
 }
 
 func checkSize(patches []*patch) error {
@@ -97,8 +103,12 @@ func (p *patch) parts(room int, starFresh bool) []part {
 		if len(pieces) > 1 {
 			heading += fmt.Sprintf(", part %d of %d", i+1, len(pieces))
 		}
-		text := heading + "\n" + strings.Join(rows, "\n") + "\n"
+		text := writeRows(heading, rows)
 		parts = append(parts, part{file: p, of: len(pieces), text: text, tokens: agent.Tokens(text)})
 	}
 	return parts
+}
+
+func writeRows(heading string, rows []string) string {
+	return heading + "\n" + strings.Join(rows, "\n") + "\n"
 }

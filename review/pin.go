@@ -1,6 +1,7 @@
 package review
 
 import (
+	"cmp"
 	"context"
 	"slices"
 
@@ -16,13 +17,8 @@ func (r *round) pin(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	r.change, err = repo.Compare(ctx, r.Base, r.Head, func(path string) repo.Reason {
-		if reason := r.excludedByConfig(path); reason != "" {
-			return reason
-		}
-		return byKind(path)
-	})
-	if err != nil {
+	r.exclusion = func(path string) repo.Reason { return cmp.Or(r.excludedByConfig(path), byKind(path)) }
+	if r.change, err = repo.Compare(ctx, r.Base, r.Head, r.exclusion); err != nil {
 		return err
 	}
 	r.files = map[string]*patch{}

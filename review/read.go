@@ -49,9 +49,13 @@ func (r *round) read(ctx context.Context) ([]reading, error) {
 	task := agent.Task[claims]{System: system("read", "severity", "data"), Tools: r.tools("read"), Submit: "submit_findings", Check: r.complaints}
 	task.Prompt = r.brief(task.Room(models)) + "\n"
 	withGuidance := task
-	withGuidance.Prompt += r.guidance() + markdown.Clip(r.known(r.pending), maxKnown)
+	withGuidance.Prompt += r.guidance() + r.known(r.pending)
 	const leastRoom = 500 // a row, at least: a task that does not fit then fails with the reason
-	room := max(leastRoom, min(withGuidance.Room(models), maxGroupTokens))
+	room := max(leastRoom, withGuidance.Room(models))
+	var err error
+	if r.related, err = r.relate(ctx); err != nil {
+		return nil, err
+	}
 
 	// Files that the same families have read already go together.
 	batches := map[string][]*patch{}
@@ -61,14 +65,15 @@ func (r *round) read(ctx context.Context) ([]reading, error) {
 	}
 	var groups []group
 	for _, key := range slices.Sorted(maps.Keys(batches)) {
-		groups = append(groups, split(batches[key], room, r.laterRound())...)
+		groups = append(groups, split(batches[key], min(room, maxGroupTokens), r.laterRound())...)
 	}
 	r.progress("Reading (files: %d, groups: %d)", len(r.pending), len(groups))
 
 	results := make([][]reading, len(groups))
-	err := concurrently(ctx, len(groups), func(ctx context.Context, i int) (err error) {
+	err = concurrently(ctx, len(groups), func(ctx context.Context, i int) (err error) {
 		task := task
 		task.Name = fmt.Sprintf("read %d/%d", i+1, len(groups))
+		task.Prompt += r.known(groups[i].patches()) + r.assignment(groups[i]) + r.enrich(groups[i], min(maxGathered, (room-groups[i].tokens())/2))
 		results[i], err = r.readGroup(ctx, task, groups[i], byFamily(models, r.readBy(groups[i][0].file)))
 		return err
 	})
@@ -120,11 +125,6 @@ func (r *round) readGroup(ctx context.Context, task agent.Task[claims], files gr
 
 // readAs returns nil if none of the family's models finished.
 func (r *round) readAs(ctx context.Context, task agent.Task[claims], files group, family []*agent.Model, guided bool) (*reading, error) {
-	var patches []*patch
-	for _, part := range files {
-		patches = append(patches, part.file)
-	}
-	task.Prompt += markdown.Clip(r.known(patches), maxKnown) + r.assignment(files) + files.String()
 	if guided {
 		task.Name, task.Prompt = task.Name+", guided", task.Prompt+r.guidance()
 	} else {
@@ -172,5 +172,5 @@ func (r *round) known(patches []*patch) string {
 	if b.Len() == 0 {
 		return ""
 	}
-	return "# Already raised\n\nThese are being tracked. Do not report them again.\n\n" + b.String() + "\n"
+	return "# Already raised\n\nThese are being tracked. Do not report them again.\n\n" + markdown.Clip(b.String(), maxKnown) + "\n"
 }

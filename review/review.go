@@ -78,6 +78,8 @@ type round struct {
 	files      map[string]*patch // by path, for each of change.Files
 	pending    []*patch          // those that this round has to read
 	background background
+	exclusion  func(path string) repo.Reason
+	related    map[string]string // code that bears on a pending file, by its path
 
 	// These are worked out once, since each finding needs them.
 	skills           skills.Set

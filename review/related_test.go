@@ -1,0 +1,68 @@
+package review
+
+import (
+	"regexp"
+	"slices"
+	"strings"
+	"testing"
+
+	"harness/internal/config"
+)
+
+func function(name, parameters string, lines int) string {
+	return "func " + name + "(" + parameters + ") {\n" + code(name, lines) + "}\n\n"
+}
+
+func TestAReaderIsShownTheWholeEditedFunction(t *testing.T) {
+	source := files{"pay.go": function("Before", "", 20) + function("Charge", "", 200) + function("After", "", 20)}
+	s := newScene(t, source, source)
+	s.edit("pay.go", row("Charge", 100), "\treturn")
+	s.review(raises(bug(Important, "pay.go", "\treturn")))
+	for _, task := range []string{"findings", "verdict"} {
+		holds(t, s.sent("beta", task), "24  func Charge() {\n...\n64  "+row("Charge", 40), row("Charge", 160))
+		lacks(t, s.sent("beta", task), row("Charge", 39), row("Charge", 162), "func Before", "func After")
+	}
+}
+
+func TestWideningKeepsEveryRowOnceAndInOrder(t *testing.T) {
+	source := function("One", "", 12) + "var a, b int\n" + function("Two", "", 12)
+	rows := func(text string) []string { return regexp.MustCompile(`(?m)^\d+ .*$`).FindAllString(text, -1) }
+	lines := strings.SplitAfter(source, "\n")
+	for first := range len(lines) - 1 {
+		for second := first; second < len(lines)-1; second += 3 {
+			edited := slices.Clone(lines)
+			edited[second], edited[first] = edited[second]+"\tadded()\n", ""
+			s := newScene(t, files{"a.go": source}, files{"a.go": strings.Join(edited, "")})
+			r := newRound(s.session(nil), s.input(), Ledger{})
+			s.must(r.pin(t.Context()))
+			narrow, wide := rows(r.files["a.go"].String()), rows(r.files["a.go"].wide(false))
+			kept := slices.DeleteFunc(wide, func(row string) bool { return !slices.Contains(narrow, row) })
+			if !slices.Equal(kept, narrow) {
+				t.Fatalf("line %d removed, one added after %d: got %q, want %q", first+1, second+1, kept, narrow)
+			}
+		}
+	}
+}
+
+func TestAReaderIsShownTheCallersOfAChangedSignatureAndTheTests(t *testing.T) {
+	source := files{
+		"pay/pay.go":        function("Charge", "cents int", 5) + function("Refund", "", 5) + function("Void", "", 5),
+		"pay/pay_test.go":   "package pay\n",
+		"other/pay_test.go": "package other\n",
+		"shop/old.go":       "a := pay.Charge(100)\nb := pay.Refund()\nc := pay.Void()\nd := Recharge(1)\n",
+		"shop/new.go":       "e := pay.Charge(200)\n",
+		"secret/key.go":     "f := pay.Charge(300)\n",
+		"vendor/x/x.go":     "g := pay.Charge(400)\n",
+		"notes.py":          "h = Charge(500)\n",
+	}
+	s := newScene(t, source, source)
+	s.in.Withheld = config.Globs{"secret/**"}
+	s.edit("pay/pay.go", "cents int", "dollars float64")
+	s.edit("pay/pay.go", row("Refund", 2), "\treturn")
+	s.edit("pay/pay.go", function("Void", "", 5), "")
+	s.edit("shop/new.go", "200", "2.00")
+	s.review(nil)
+	_, related, _ := strings.Cut(s.sent("alpha", "findings"), "# Related code")
+	holds(t, related, "shop/old.go:1: a := pay.Charge(100)", "shop/old.go:3: c := pay.Void()", "tests of pay/pay.go: pay/pay_test.go\n")
+	lacks(t, related, "pay.Refund()", "Recharge", "2.00", "(300)", "(400)", "(500)")
+}
