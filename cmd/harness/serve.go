@@ -5,6 +5,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"harness/internal/config"
 	"harness/internal/demo"
 	"harness/internal/server"
 )
@@ -15,13 +16,18 @@ func serveCommand() *cobra.Command {
 		Short: "Run the GitHub App as one process, on SQLite",
 		Long: `Run the GitHub App as one process, on SQLite.
 
-It needs HARNESS_GITHUB_APP_ID, HARNESS_GITHUB_PRIVATE_KEY and
+It uses what "harness setup" saved in HARNESS_DATA_DIR. Without that, or to
+override it, set HARNESS_GITHUB_APP_ID, HARNESS_GITHUB_PRIVATE_KEY and
 HARNESS_GITHUB_WEBHOOK_SECRET (each also as ..._FILE), and HARNESS_MODELS or
 HARNESS_CONFIG. It listens on HARNESS_LISTEN (127.0.0.1:8080), keeps its state
 in HARNESS_DATA_DIR, and logs JSON lines to standard error.`,
 		Args: cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
-			s, err := server.Open(cmd.Context(), os.Getenv, os.Stderr)
+			getenv, err := config.WithSaved(cmd.Context(), os.Getenv)
+			if err != nil {
+				return err
+			}
+			s, err := server.Open(cmd.Context(), getenv, os.Stderr)
 			if err != nil {
 				return err
 			}

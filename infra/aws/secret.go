@@ -2,14 +2,12 @@ package aws
 
 import (
 	"context"
-	"encoding/json"
 	"errors"
-	"fmt"
 	"maps"
-	"os"
 	"sync"
 	"time"
 
+	sdk "github.com/aws/aws-sdk-go-v2/aws"
 	"github.com/aws/aws-sdk-go-v2/service/secretsmanager"
 	"github.com/aws/aws-sdk-go-v2/service/secretsmanager/types"
 
@@ -17,34 +15,13 @@ import (
 )
 
 // OperatorFile is the key of [Settings] that holds the text of the operator's file.
-const OperatorFile = "operator_file"
+const OperatorFile = config.OperatorFile
 
-const (
-	formatKey, format = "format", "1"
-	// keepSettings is how long a changed secret takes to reach a running function.
-	keepSettings = time.Minute
-)
+// keepSettings is how long a changed secret takes to reach a running function.
+const keepSettings = time.Minute
 
 // Settings are the product's variables, by their usual names, and [OperatorFile].
-type Settings map[string]string
-
-// Getenv stands in for [os.Getenv].
-func (s Settings) Getenv(name string) string { return s[name] }
-
-// Operator reads the operator's file together with HARNESS_MODELS.
-func (s Settings) Operator() (config.Operator, error) {
-	// Only LoadOperator applies HARNESS_MODELS, and it takes a path.
-	f, err := os.CreateTemp("", OperatorFile+"-*.yml")
-	if err != nil {
-		return config.Operator{}, err
-	}
-	defer os.Remove(f.Name())
-	_, err = f.WriteString(s[OperatorFile])
-	if err = errors.Join(err, f.Close()); err != nil {
-		return config.Operator{}, err
-	}
-	return config.LoadOperator(Settings{"HARNESS_CONFIG": f.Name(), "HARNESS_MODELS": s["HARNESS_MODELS"]}.Getenv)
-}
+type Settings = config.Settings
 
 // A Secret holds [Settings] as one JSON object of strings.
 type Secret struct {
@@ -83,13 +60,7 @@ func (s *Secret) Merge(ctx context.Context, changes Settings) error {
 		return err
 	}
 	maps.Copy(settings, changes)
-	maps.DeleteFunc(settings, func(_, value string) bool { return value == "" })
-	settings[formatKey] = format
-	data, err := json.Marshal(settings)
-	if err != nil {
-		return err
-	}
-	_, err = s.client.PutSecretValue(ctx, &secretsmanager.PutSecretValueInput{SecretId: &s.id, SecretString: new(string(data))})
+	_, err = s.client.PutSecretValue(ctx, &secretsmanager.PutSecretValueInput{SecretId: &s.id, SecretString: new(string(settings.JSON()))})
 	return err
 }
 
@@ -100,14 +71,5 @@ func (s *Secret) fetch(ctx context.Context) (Settings, error) {
 	} else if err != nil {
 		return nil, err
 	}
-	var settings Settings
-	// The decoder's error is dropped, since it can quote the secret.
-	if out.SecretString == nil || json.Unmarshal([]byte(*out.SecretString), &settings) != nil {
-		return nil, fmt.Errorf("the secret %s is not a JSON object of strings; put every value in quotes, numbers too", s.id)
-	}
-	if found := settings[formatKey]; found != format {
-		return nil, fmt.Errorf("the secret %s has %q: %.10q, and this harness reads %q; set that, or upgrade harness", s.id, formatKey, found, format)
-	}
-	delete(settings, formatKey)
-	return settings, nil
+	return config.ParseSettings("the secret "+s.id, []byte(sdk.ToString(out.SecretString)))
 }

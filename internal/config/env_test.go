@@ -63,8 +63,11 @@ const testKey = "-----BEGIN RSA PRIVATE KEY-----\nAAAA\n-----END RSA PRIVATE KEY
 func TestLoadServer(t *testing.T) {
 	const id, secret, key = "HARNESS_GITHUB_APP_ID", "HARNESS_GITHUB_WEBHOOK_SECRET", "HARNESS_GITHUB_PRIVATE_KEY"
 	want := Server{
-		Listen: "127.0.0.1:8080", DataDir: "data", APIURL: "https://api.github.com",
-		AppID: 7, WebhookSecret: "hush", PrivateKey: []byte(testKey),
+		Listen: "127.0.0.1:8080", DataDir: "data",
+		App: App{
+			APIURL: "https://api.github.com",
+			AppID:  7, WebhookSecret: "hush", PrivateKey: []byte(testKey),
+		},
 	}
 	for name, c := range map[string]struct {
 		change env

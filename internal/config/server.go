@@ -6,40 +6,73 @@ import (
 	"errors"
 	"fmt"
 	"net"
+	"slices"
 	"strconv"
 	"strings"
 )
 
+// The variables that hold the App's credentials. Each also has a _FILE form.
+const (
+	AppIDVar         = "HARNESS_GITHUB_APP_ID"
+	PrivateKeyVar    = "HARNESS_GITHUB_PRIVATE_KEY"
+	WebhookSecretVar = "HARNESS_GITHUB_WEBHOOK_SECRET"
+)
+
+// Credentials lists them.
+var Credentials = []string{AppIDVar, PrivateKeyVar, WebhookSecretVar}
+
+// App is a GitHub App's credentials, and the API that they are for.
+type App struct {
+	APIURL        string
+	AppID         int64
+	WebhookSecret string
+	PrivateKey    []byte // PEM
+}
+
 // Server is what the GitHub App needs from the environment.
 type Server struct {
-	Listen, DataDir, APIURL string
-	AppID                   int64
-	WebhookSecret           string
-	PrivateKey              []byte // PEM
+	App
+	Listen, DataDir string
 }
 
 // LoadServer reads the App's variables, and names all that are missing or wrong.
 func LoadServer(getenv func(string) string) (Server, error) {
-	s := Server{Listen: cmp.Or(getenv("HARNESS_LISTEN"), "127.0.0.1:8080"), APIURL: APIURL(getenv)}
-	var listenErr, urlErr, dirErr, idErr, secretErr, keyErr error
+	s := Server{Listen: cmp.Or(getenv("HARNESS_LISTEN"), "127.0.0.1:8080")}
+	var listenErr, dirErr, appErr error
 	if _, _, err := net.SplitHostPort(s.Listen); err != nil {
 		listenErr = fmt.Errorf("HARNESS_LISTEN is %s; use HOST:PORT, or :PORT for every address", quote(s.Listen))
 	}
-	if fault := urlFault(s.APIURL); fault != "" {
-		urlErr = errors.New("HARNESS_GITHUB_API_URL " + fault)
-	}
 	s.DataDir, dirErr = DataDir(getenv)
-	s.AppID, idErr = appID(getenv)
-	s.WebhookSecret, secretErr = credential(getenv, "HARNESS_GITHUB_WEBHOOK_SECRET", "the App's webhook secret")
-	s.PrivateKey, keyErr = privateKey(getenv)
-	if err := errors.Join(listenErr, urlErr, dirErr, idErr, secretErr, keyErr); err != nil {
+	s.App, appErr = LoadApp(getenv)
+	if err := errors.Join(listenErr, dirErr, appErr); err != nil {
 		return Server{}, err
 	}
 	return s, nil
 }
 
+// LoadApp is the part of [LoadServer] that does not depend on the machine.
+func LoadApp(getenv func(string) string) (App, error) {
+	a := App{APIURL: APIURL(getenv)}
+	var urlErr, idErr, secretErr, keyErr error
+	if fault := urlFault(a.APIURL); fault != "" {
+		urlErr = errors.New("HARNESS_GITHUB_API_URL " + fault)
+	}
+	a.AppID, idErr = appID(getenv)
+	a.WebhookSecret, secretErr = credential(getenv, WebhookSecretVar, "the App's webhook secret")
+	a.PrivateKey, keyErr = privateKey(getenv)
+	if err := errors.Join(urlErr, idErr, secretErr, keyErr); err != nil {
+		return App{}, err
+	}
+	return a, nil
+}
+
+// HasApp reports whether any of the App's credentials is set.
+func HasApp(getenv func(string) string) bool {
+	return slices.ContainsFunc(Credentials, func(name string) bool { return getenv(name) != "" || getenv(name+"_FILE") != "" })
+}
+
 func appID(getenv func(string) string) (int64, error) {
-	const name = "HARNESS_GITHUB_APP_ID"
+	const name = AppIDVar
 	text, err := credential(getenv, name, "the App's ID")
 	if err != nil {
 		return 0, err
@@ -52,7 +85,7 @@ func appID(getenv func(string) string) (int64, error) {
 }
 
 func privateKey(getenv func(string) string) ([]byte, error) {
-	const name = "HARNESS_GITHUB_PRIVATE_KEY"
+	const name = PrivateKeyVar
 	text, err := credential(getenv, name, "the App's private key")
 	if err != nil {
 		return nil, err

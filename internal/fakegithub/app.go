@@ -3,6 +3,7 @@ package fakegithub
 import (
 	"cmp"
 	"maps"
+	"slices"
 	"strings"
 	"time"
 )
@@ -87,17 +88,12 @@ func (c *call) getPermission() reply {
 	return ok(object{"permission": cmp.Or(legacy[role], role), "role_name": role, "user": user})
 }
 
-var subscribed = []string{
-	"check_run", "check_suite", "issue_comment", "issues", "merge_group",
-	"pull_request", "pull_request_review_comment", "push", "workflow_run",
-}
-
 func (v view) appJSON() object {
 	page := v.web + "/apps/" + v.s.Slug
 	return object{
 		"id": v.s.AppID, "node_id": nodeID("A", v.s.AppID), "slug": v.s.Slug, "name": v.s.Slug, "description": nil,
-		"owner": v.userJSON(defaultUser), "external_url": page, "html_url": page, "created_at": longAgo, "updated_at": longAgo,
-		"permissions": maps.Clone(v.s.Permissions), "events": subscribed,
+		"owner": v.ownerJSON(), "external_url": page, "html_url": page, "created_at": longAgo, "updated_at": longAgo,
+		"permissions": v.s.asked(), "events": slices.Clone(v.s.Registration.Events),
 	}
 }
 
@@ -107,7 +103,7 @@ func (v view) installationJSON(i *installation) object {
 	return linked(v.api+"/app/installations/"+itoa(i.id), "access_tokens html repositories", object{
 		"id": i.id, "app_id": v.s.AppID, "app_slug": v.s.Slug,
 		"account": account, "target_id": account["id"], "target_type": "Organization",
-		"repository_selection": "selected", "permissions": maps.Clone(v.s.Permissions), "events": subscribed,
+		"repository_selection": "selected", "permissions": maps.Clone(v.s.Permissions), "events": slices.Clone(v.s.Registration.Events),
 		"created_at": i.created, "updated_at": i.created, "single_file_name": nil, "suspended_by": nil, "suspended_at": nil,
 	})
 }

@@ -24,6 +24,7 @@ type Repo struct {
 	branches     map[string]*commit
 	protected    []string // branches
 	signedOnly   bool
+	protection   Protection
 	diffs        map[[2]*commit][]change
 	roles        map[string]string
 	issues       []*issue // and pull requests, in order of number

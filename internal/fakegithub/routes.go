@@ -29,6 +29,8 @@ const inRepo = "/repos/{owner}/{repo}"
 // pulls/{pull}/files as ambiguous.
 var routes = []route{
 	on("GET", "/app", appJWT, (*call).getApp),
+	on("POST", "/app-manifests/{code}/conversions", anyone, (*call).convertManifest),
+	on("GET", "/app/hook/config", appJWT, (*call).getHook),
 	on("GET", "/app/installations", appJWT, (*call).listInstallations),
 	on("POST", "/app/installations/{id}/access_tokens", appJWT, (*call).createToken),
 	on("GET", "/app/hook/deliveries", appJWT, (*call).listDeliveries),
@@ -39,6 +41,8 @@ var routes = []route{
 	on("GET", "/_codeload/{ref}", anyone, (*call).download),
 
 	on("GET", inRepo, "metadata:read", (*call).getRepo),
+	on("GET", inRepo+"/rules/branches/{ref}", "metadata:read", (*call).listRules),
+	on("GET", inRepo+"/branches/{ref}", "contents:read", (*call).getBranch),
 	on("GET", inRepo+"/collaborators/{user}/permission", "metadata:read", (*call).getPermission),
 
 	on("GET", inRepo+"/pulls", "pull_requests:read", (*call).listPulls),

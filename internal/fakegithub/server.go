@@ -32,6 +32,7 @@ type Server struct {
 	Permissions   map[string]string // granted by every installation: "read" or "write"
 	RequiredCheck string            // the check run that branch protection requires
 	Limits        Limits
+	Registration  Registration
 
 	mu            sync.Mutex // guards everything below, and every Repo, Pull, Issue and Run
 	lastID        int64
@@ -45,6 +46,7 @@ type Server struct {
 	attempts      []attempt
 	faults        []*fault
 	requests      []Request
+	codes         map[string]time.Time // of manifests, with their expiry
 }
 
 // Limits are the sizes at which GitHub cuts a reply short.
@@ -77,12 +79,17 @@ func New() *Server {
 			"actions": "write", "checks": "write", "contents": "write", "issues": "write", "pull_requests": "write",
 			"members": "read", "merge_queues": "read", "metadata": "read",
 		},
+		Registration: Registration{
+			Owner: "acme", Events: slices.Sorted(maps.Keys(eventPermissions)),
+			HookURL: "https://harness.invalid/webhook", HookFormat: "json",
+		},
 		Limits: Limits{TreeEntries: 100_000, PullFiles: 3000, CompareFiles: 300, CompareCommits: 250, PatchBytes: 500_000},
 
 		lastID:    5_000_000_000, // GitHub's IDs have outgrown 32 bits
 		teams:     map[membership]bool{},
 		tokens:    map[string]*token{},
 		downloads: map[string]download{},
+		codes:     map[string]time.Time{},
 		pending:   make(chan struct{}, 1),
 	}
 }

@@ -16,6 +16,8 @@ const inRepo = "/repos/{owner}/{repo}"
 // paths are the routes that the App uses, as the description spells them.
 var paths = []string{
 	"/app",
+	"/app-manifests/{code}/conversions",
+	"/app/hook/config",
 	"/app/hook/deliveries",
 	"/app/hook/deliveries/{delivery_id}/attempts",
 	"/app/installations",
@@ -28,6 +30,7 @@ var paths = []string{
 	inRepo + "/actions/runs/{run_id}/attempts/{attempt_number}/jobs",
 	inRepo + "/actions/runs/{run_id}/rerun-failed-jobs",
 	inRepo + "/actions/workflows/{workflow_id}/runs",
+	inRepo + "/branches/{branch}",
 	inRepo + "/check-runs",
 	inRepo + "/check-runs/{check_run_id}",
 	inRepo + "/collaborators/{username}/permission",
@@ -58,6 +61,7 @@ var paths = []string{
 	inRepo + "/pulls/{pull_number}/comments/{comment_id}/replies",
 	inRepo + "/pulls/{pull_number}/files",
 	inRepo + "/pulls/{pull_number}/reviews",
+	inRepo + "/rules/branches/{branch}",
 	inRepo + "/tarball/{ref}",
 }
 
