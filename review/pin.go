@@ -63,7 +63,10 @@ func (r *round) callOut(guidelines []trusted.Guideline) {
 	for _, s := range r.change.Skipped {
 		steering = append(steering, s.Path)
 	}
-	steering = slices.Compact(slices.DeleteFunc(steering, func(path string) bool { return !trusted.Steers(path) }))
+	steering = slices.Compact(slices.DeleteFunc(steering, func(path string) bool {
+		linked := slices.ContainsFunc(guidelines, func(g trusted.Guideline) bool { return !g.Unreadable && g.Target == path })
+		return !linked && !trusted.Steers(path)
+	}))
 	if len(steering) > 0 {
 		r.notice(r.say.F("This changes how later pull requests are reviewed: %s. This review used the default branch's version.",
 			r.say.List(spans(steering))))

@@ -48,12 +48,14 @@ func follow(ctx context.Context, s *repo.Snapshot, name string) (target, text st
 // Steers reports whether a change to a path changes how later pull requests are reviewed.
 func Steers(name string) bool {
 	_, _, guideline := guidelineName(name)
-	return guideline || strings.HasPrefix(strings.ToLower(name), ".harness/") || path.Base(name) == ".gitattributes"
+	inside := func(folder string) bool { return strings.HasPrefix(strings.ToLower(name), folder) }
+	return guideline || inside(".harness/") || inside(".agents/skills/") || inside(".claude/skills/") || path.Base(name) == ".gitattributes"
 }
 
 // A Guideline is a file of instructions for agents.
 type Guideline struct {
 	Path       string
+	Target     string // the file that holds the text, which is Path unless that is a link
 	ProperName string // set if the file's own name is a near miss, which other tools ignore
 	Text       string
 	Unreadable bool // binary, too large, or a link to nowhere or to the outside
@@ -83,7 +85,7 @@ func Guidelines(ctx context.Context, s *repo.Snapshot, paths []string) ([]Guidel
 		if err != nil && !errors.Is(err, repo.ErrNotText) {
 			return nil, err
 		}
-		g := Guideline{Path: name, Unreadable: err != nil}
+		g := Guideline{Path: name, Target: target, Unreadable: err != nil}
 		if proper, _, _ := guidelineName(name); path.Base(name) != proper {
 			g.ProperName = proper
 		}

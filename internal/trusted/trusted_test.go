@@ -5,6 +5,7 @@ import (
 	"testing"
 
 	"github.com/google/go-cmp/cmp"
+	"github.com/google/go-cmp/cmp/cmpopts"
 
 	"harness/internal/repotest"
 	"harness/repo"
@@ -36,7 +37,7 @@ func TestGuidelines(t *testing.T) {
 		},
 	} {
 		got, err := Guidelines(t.Context(), repotest.Snapshot(tc.files), []string{"API/v1/user.go"})
-		if diff := cmp.Diff(tc.want, got); err != nil || diff != "" {
+		if diff := cmp.Diff(tc.want, got, cmpopts.IgnoreFields(Guideline{}, "Target")); err != nil || diff != "" {
 			t.Errorf("%s: %v\n%s", name, err, diff)
 		}
 	}
@@ -64,6 +65,7 @@ func TestAnUnreadableConfigIsNotAnAbsentOne(t *testing.T) {
 func TestSteers(t *testing.T) {
 	for name, want := range map[string]bool{
 		".Harness/memory/db.md": true, "web/claude.md": true, "web/.gitattributes": true, ".github/copilot-instructions.md": true,
+		".claude/skills/db/SKILL.md": true, ".claude/settings.json": false,
 		"": false, "README.md": false, "docs/agent.md": false, "web/.harness/config.yml": false,
 	} {
 		if Steers(name) != want {

@@ -74,9 +74,11 @@ func combine(commit string, members []Standing) forge.Check {
 	}
 	var parts []string
 	for _, r := range reports {
-		parts = append(parts, fmt.Sprintf("## #%d\n\n%s", r.Number, r.Markdown(report.MaxBody/len(reports))))
+		heading := fmt.Sprintf("## #%d\n\n", r.Number)
+		parts = append(parts, heading+r.Markdown(report.MaxBody/len(reports)-len(heading)-1)+"\n")
 	}
 	check.Title = fmt.Sprintf("#%d: %s", reports[0].Number, check.Title)
-	check.Summary = markdown.Clip(strings.Join(parts, "\n"), report.MaxBody)
+	// Whole parts are left out, the best first: a cut could open a code span and free the text in it.
+	check.Summary = markdown.Fit(len(parts), report.MaxBody, func(shown int) string { return strings.Join(parts[:shown], "") })
 	return check
 }
