@@ -3,75 +3,84 @@ package retro
 import (
 	"context"
 	"fmt"
-	"hash/fnv"
-	"maps"
-	"regexp"
 	"slices"
-	"strconv"
 	"strings"
-	"time"
 
 	"harness/bot/internal/workspace"
 	"harness/internal/forge"
 	"harness/internal/history"
+	"harness/internal/lang"
 	"harness/internal/markdown"
-	"harness/internal/store"
+	"harness/internal/mask"
+	"harness/internal/prompt"
 	"harness/memory"
 	"harness/repo"
 	"harness/review"
 )
 
-// maxEach is how many events of one kind a retro is shown.
-const maxEach = 10
+const (
+	// maxEach is how many findings, comments, CI failures and earlier pull requests a retro is shown.
+	maxEach = 10
+	// Limits in bytes.
+	maxHeadline = 200
+	maxQuoted   = 1200
+)
 
-// events returns what a merge cost.
-func (r *retro) events(ctx context.Context, past history.Pull, change workspace.Change, asked bool) ([]memory.Event, error) {
+// events returns what a merge cost. The first line of each one's text is its headline.
+func (r *retro) events(ctx context.Context, past history.Pull, files []repo.File, asked bool) ([]memory.Event, error) {
 	past.Findings = slices.DeleteFunc(past.Findings, func(f history.Finding) bool { return r.Settings.Withheld.Match(f.Path) })
 	remarks, err := r.remarks(ctx)
 	if err != nil {
 		return nil, err
 	}
-	undone, err := r.undone(ctx, change, asked)
-	if err != nil {
-		return nil, err
-	}
-	if past.AtMerge == review.Clear {
-		err = r.rememberPassed(ctx, change.Files)
-	}
-	return slices.Concat(fromFindings(past), remarks, fromFailures(past), undone), err
+	undone, err := r.undone(ctx, files, asked)
+	return slices.Concat(fromFindings(past, r.Say()), remarks, fromFailures(past, r.Say()), undone), err
 }
 
-func fromFindings(past history.Pull) []memory.Event {
+// headline is as much of an event as is stored and shown to people.
+func headline(e memory.Event) memory.Event {
+	first, _, _ := strings.Cut(strings.TrimSpace(mask.Text(e.Text)), "\n")
+	e.Text = prompt.Tidy(first, maxHeadline)
+	return e
+}
+
+// cost says what a finding cost its pull request, or "" if that was nothing to learn from.
+func cost(f history.Finding, missed bool, say lang.Language) string {
+	switch fixed := f.Blocked && f.State == review.Fixed; {
+	case f.Rule != "": // the config says it already
+		return ""
+	case f.FalsePositive():
+		return say.F("a finding that a person showed to be a false positive")
+	case fixed && missed:
+		return say.F("a blocker that nobody predicted, and that was fixed")
+	case fixed:
+		return say.F("a blocker that was fixed")
+	case missed && f.Severity.Grave():
+		return say.F("a serious finding that nobody predicted")
+	}
+	return ""
+}
+
+func fromFindings(past history.Pull, say lang.Language) []memory.Event {
 	var events []memory.Event
 	for _, f := range past.Findings {
-		kind := ""
-		switch missed := len(past.Predictions) > 0 && slices.Contains(past.Misses, f.ID); {
-		case f.Rule != "" || len(events) == maxEach:
-			continue
-		case f.FalsePositive():
-			kind = "a finding that a person showed to be a false positive"
-		case f.State == review.Fixed && f.Blocked && missed:
-			kind = "a blocker that nobody predicted, and that was fixed"
-		case f.State == review.Fixed && f.Blocked:
-			kind = "a blocker that was fixed"
-		case missed && f.Severity.Grave():
-			kind = "a serious finding that nobody predicted"
-		default:
-			continue
+		kind := cost(f, len(past.Predictions) > 0 && slices.Contains(past.Misses, f.ID), say)
+		if kind != "" && len(events) < maxEach {
+			// The note is how it ended, such as a waiver's reason. It comes early, since a long event is cut.
+			events = append(events, memory.Event{ID: f.ID, Kind: kind,
+				Text: fmt.Sprintf("%s\n%s\n%s: %s\n%s\nFix: %s", f.Title, f.Note, f.Path, markdown.Clip(f.Quote, 400), f.Scenario, f.Fix)})
 		}
-		events = append(events, memory.Event{ID: f.ID, Kind: kind,
-			Text: fmt.Sprintf("%s\n%s: %s\n%s\nFix: %s\n%s", f.Title, f.Path, markdown.Clip(f.Quote, 400), f.Scenario, f.Fix, f.Note)})
 	}
 	return events
 }
 
 // fromFailures returns the CI failures that a later push answered.
-func fromFailures(past history.Pull) []memory.Event {
+func fromFailures(past history.Pull, say lang.Language) []memory.Event {
 	var events []memory.Event
 	for _, f := range past.Failures {
 		if f.Head != past.Head && len(events) < maxEach {
-			events = append(events, memory.Event{ID: fmt.Sprint("CI", len(events)+1), Kind: "a CI failure that the change caused",
-				Text: fmt.Sprintf("%s\n%s\nFix: %s", f.Job, f.Summary, f.Fix)})
+			events = append(events, memory.Event{ID: fmt.Sprint("CI", len(events)+1), Kind: say.F("a CI failure that the change caused"),
+				Text: fmt.Sprintf("%s: %s\nFix: %s", f.Job, f.Summary, f.Fix)})
 		}
 	}
 	return events
@@ -94,103 +103,11 @@ func (r *retro) remarks(ctx context.Context) ([]memory.Event, error) {
 				return nil, err
 			}
 		}
-		if lines := repo.Lines(remark.Hunk); roles[remark.Author] >= forge.Write {
-			events = append(events, memory.Event{ID: fmt.Sprint("C", len(events)+1), Kind: "a person's review comment that led to a change",
-				Text: fmt.Sprintf("%s\nOn %s:\n%s", remark.Body, remark.Path, strings.Join(lines[max(0, len(lines)-6):], "\n"))})
-		}
-	}
-	return events, nil
-}
-
-// What is remembered of the lines that the gate passed.
-const (
-	keepPassed  = 180 * 24 * time.Hour
-	passedFiles = 100 // of one pull request
-	passedLines = 500 // of one file
-	passedPulls = 10  // that touched one file
-)
-
-type passed struct {
-	Number int      `json:"number"`
-	Lines  []uint32 `json:"lines"`
-}
-
-func (r *retro) passedKey(path string) string {
-	return fmt.Sprintf("passed/%d/%s", r.Repo.ID, workspace.Digest(path))
-}
-
-// marks returns the hashes of those of a patch's lines that are picked, and long enough to mean something.
-func marks(f repo.File, pick func(line repo.Line, besideEdit bool) bool) []uint32 {
-	const shortest = 12
-	var found []uint32
-	for _, hunk := range f.Hunks {
-		for i, line := range hunk {
-			beside := slices.ContainsFunc(hunk[max(0, i-1):min(len(hunk), i+2)], func(l repo.Line) bool { return l.Sign() != " " })
-			if text := strings.TrimSpace(line.Text); len(text) >= shortest && pick(line, beside) && len(found) < passedLines {
-				h := fnv.New32a()
-				h.Write([]byte(text))
-				found = append(found, h.Sum32())
-			}
-		}
-	}
-	return found
-}
-
-func (r *retro) rememberPassed(ctx context.Context, files []repo.File) error {
-	for _, f := range files[:min(len(files), passedFiles)] {
-		added := marks(f, func(line repo.Line, _ bool) bool { return line.Old == 0 })
-		if len(added) == 0 {
-			continue
-		}
-		if _, err := store.Update(ctx, r.Board.Store, r.passedKey(f.Path()), keepPassed, func(all *[]passed) error {
-			*all = slices.DeleteFunc(*all, func(p passed) bool { return p.Number == r.Number })
-			*all = append((*all)[max(0, len(*all)-passedPulls+1):], passed{r.Number, added})
-			return nil
-		}); err != nil {
-			return err
-		}
-	}
-	return nil
-}
-
-var (
-	saysFix  = regexp.MustCompile(`(?i)\b(fix(e[sd])?|hotfix|bug(fix)?|regress\w*|revert\w*|roll ?back)\b|修复|回滚`)
-	reverted = regexp.MustCompile(`(?i)\breverts [\w./-]*#([0-9]{1,9})\b`)
-)
-
-// undone returns the earlier pull requests that the gate passed and that this one reverts or fixes.
-func (r *retro) undone(ctx context.Context, change workspace.Change, asked bool) ([]memory.Event, error) {
-	if !asked && !saysFix.MatchString(r.pull.Title) && !reverted.MatchString(r.pull.Body) {
-		return nil, nil
-	}
-	earlier := map[int][]string{} // the files concerned, by pull request
-	if m := reverted.FindStringSubmatch(r.pull.Body); m != nil {
-		number, _ := strconv.Atoi(m[1]) // nine digits at most
-		earlier[number] = nil
-	}
-	for _, f := range change.Files[:min(len(change.Files), passedFiles)] {
-		// A fix that only adds a guard removes nothing, but it stands next to what it mends.
-		touched := marks(f, func(line repo.Line, besideEdit bool) bool { return line.Old != 0 && besideEdit })
-		record, err := store.Load[[]passed](ctx, r.Board.Store, r.passedKey(f.Old.Path))
-		if err != nil {
-			return nil, err
-		}
-		for _, p := range record.Value {
-			if p.Number != r.Number && slices.ContainsFunc(touched, func(mark uint32) bool { return slices.Contains(p.Lines, mark) }) {
-				earlier[p.Number] = append(earlier[p.Number], f.Path())
-			}
-		}
-	}
-	var events []memory.Event
-	for _, number := range slices.Sorted(maps.Keys(earlier)) {
-		past, err := history.Of(ctx, r.Board.Store, r.Repo, number)
-		if err != nil {
-			return nil, err
-		}
-		if past.AtMerge == review.Clear && len(events) < maxEach {
-			events = append(events, memory.Event{ID: fmt.Sprint("P", number), Kind: "this change reverts or fixes code that the gate had passed",
-				Text: fmt.Sprintf("The earlier change: %s\nIts code that is changed now: %s\nThis change says: %s",
-					past.Title, strings.Join(earlier[number], ", "), r.pull.Body)})
+		if roles[remark.Author] >= forge.Write {
+			const shown = 6 // a hunk ends at the line that the comment is on
+			lines := repo.Lines(mask.Text(remark.Hunk))
+			events = append(events, memory.Event{ID: fmt.Sprint("C", len(events)+1), Kind: r.Say().F("a person's review comment that led to a change"),
+				Text: fmt.Sprintf("%s\nOn %s:\n%s", markdown.Clip(mask.Text(remark.Body), maxQuoted), remark.Path, strings.Join(lines[max(0, len(lines)-shown):], "\n"))})
 		}
 	}
 	return events, nil

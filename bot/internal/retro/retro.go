@@ -13,7 +13,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"slices"
 	"strconv"
 	"time"
 
@@ -24,8 +23,13 @@ import (
 	"harness/bot/internal/workspace"
 	"harness/internal/forge"
 	"harness/internal/history"
+	"harness/internal/markdown"
 	"harness/memory"
+	"harness/review"
 )
+
+// patience is how many runs in a row wait for a model, before a retro ends with no lesson.
+const patience = 8
 
 // GitHub is what the workflows need of a repository.
 type GitHub interface {
@@ -51,7 +55,7 @@ type Workflow struct {
 type outcome struct {
 	Serial  int64            `json:"serial"` // of the latest retro; zero before the first
 	Asked   bool             `json:"asked,omitempty"`
-	Events  []memory.Event   `json:"events,omitempty"`
+	Events  []memory.Event   `json:"events,omitempty"` // each cut to its headline
 	Lessons []memory.Lesson  `json:"lessons,omitempty"`
 	Refused []memory.Refusal `json:"refused,omitempty"`
 	Trouble string           `json:"trouble,omitempty"` // why no lesson could be asked for
@@ -83,6 +87,10 @@ func (w *Workflow) Retro(ctx context.Context, j *job.Job) (time.Time, error) {
 	if r.Workspace, err = w.Loaded(ctx, j.Repo, r.github); err != nil {
 		return time.Time{}, err
 	}
+	return time.Time{}, r.run(ctx, saved, notes)
+}
+
+func (r *retro) run(ctx context.Context, saved *job.Record[outcome], notes []job.Note) error {
 	o, serial := saved.Value, int64(1)
 	for _, note := range notes {
 		if note.Again {
@@ -90,33 +98,36 @@ func (w *Workflow) Retro(ctx context.Context, j *job.Job) (time.Time, error) {
 		}
 	}
 	if serial > o.Serial {
+		first := o.Serial == 0
 		*o = outcome{Serial: serial, Asked: serial > 1, Comment: o.Comment}
-		if err := r.hold(ctx, o); err != nil {
-			return time.Time{}, err
+		if err := r.hold(ctx, o, first); err != nil {
+			return err
 		}
 		if err := saved.Save(ctx); err != nil {
-			return time.Time{}, err
+			return err
 		}
 	}
 	// With no lesson too: the merge may have made an entry stale, or been the memory's own.
-	if err := w.Board.Signal(ctx, job.Subject{Kind: job.Memory, Repo: j.Repo}, job.Note{Member: j.Number}, 0); err != nil || !o.Asked {
-		return time.Time{}, err
+	if err := r.Board.Signal(ctx, job.Subject{Kind: job.Memory, Repo: r.Repo}, job.Note{Member: r.Number}, 0); err != nil || !o.Asked {
+		return err
 	}
-	if err := o.Comment.Set(ctx, r.github, saved, j.Number, post.Marker("retro")+o.account(r.Say())); err != nil && !forge.Permanent(err) {
-		return time.Time{}, err
+	if err := o.Comment.Set(ctx, r.github, saved, r.Number, post.Marker("retro")+o.account(r.Say())); err != nil && !forge.Permanent(err) {
+		return err
 	}
-	return time.Time{}, saved.Save(ctx)
+	return saved.Save(ctx)
 }
 
-func (r *retro) hold(ctx context.Context, o *outcome) error {
+// hold fills in an outcome. Only a pull request's first retro counts towards calibration.
+func (r *retro) hold(ctx context.Context, o *outcome, first bool) error {
 	if r.pull.HeadRef == branch.Memory && !r.pull.Fork {
+		o.Trouble = r.Say().F("The memory's own pull request has no retro.")
 		return nil
 	}
 	past, err := history.Of(ctx, r.Board.Store, r.Repo, r.Number)
-	if err != nil {
-		return err
+	if err == nil && first {
+		err = history.Calibrate(ctx, r.Board.Store, r.Repo, past)
 	}
-	if err := history.Calibrate(ctx, r.Board.Store, r.Repo, past); err != nil {
+	if err != nil {
 		return err
 	}
 	if r.pull.BaseRef != r.DefaultBranch {
@@ -124,28 +135,32 @@ func (r *retro) hold(ctx context.Context, o *outcome) error {
 		return nil
 	}
 	change, err := r.PullChange(ctx, r.pull)
+	if err == nil && first && past.AtMerge == review.Clear {
+		err = r.rememberPassed(ctx, change.Files)
+	}
 	if err != nil {
 		return err
 	}
-	if o.Events, err = r.events(ctx, past, change, o.Asked); err != nil {
+	events, err := r.events(ctx, past, change.Files, o.Asked)
+	if err == nil && len(events) > 0 {
+		err = r.learn(ctx, o, events, change)
+	}
+	if err != nil {
 		return err
 	}
-	if len(o.Events) > 0 {
-		if err := r.learn(ctx, o, change); err != nil {
-			return err
-		}
+	for _, e := range events {
+		o.Events = append(o.Events, headline(e))
 	}
 	o.Record, err = r.record(ctx, *o, change)
 	return err
 }
 
-func (r *retro) learn(ctx context.Context, o *outcome, change workspace.Change) error {
-	trusted, err := r.Trusted(ctx)
+func (r *retro) learn(ctx context.Context, o *outcome, events []memory.Event, change workspace.Change) error {
+	trusted, folder, err := folderAt(ctx, r.Workspace, r.Tip)
 	if err != nil {
 		return err
 	}
-	folder, err := memory.Load(ctx, trusted)
-	if err != nil {
+	if folder, err = r.withProposed(ctx, folder); err != nil {
 		return err
 	}
 	run := r.NewRun(r.Number, "retro", strconv.FormatInt(o.Serial, 36), r.pull.Head)
@@ -154,17 +169,35 @@ func (r *retro) learn(ctx context.Context, o *outcome, change workspace.Change) 
 		return err
 	}
 	o.Lessons, o.Refused, err = memory.Learn(ctx, session, memory.Retro{
-		Source: fmt.Sprint("#", r.Number), Title: r.pull.Title, Events: o.Events, Files: change.Files,
+		Source: fmt.Sprint("#", r.Number), Title: r.pull.Title, Events: events, Files: change.Files,
 		Code: trusted, Base: change.Base, Folder: folder, Withheld: r.Settings.Withheld, Language: r.Settings.Language,
 	})
-	const patience = 8 // failures in a row
 	switch {
-	case slices.ContainsFunc([]error{memory.ErrOneFamily, agent.ErrBudget}, func(kind error) bool { return errors.Is(err, kind) }),
-		errors.Is(err, agent.ErrNoAnswer) && r.Failures >= patience:
-		o.Trouble = r.Say().F("No lesson was drawn: %v.", err)
+	case errors.Is(err, memory.ErrOneFamily), errors.Is(err, agent.ErrBudget), errors.Is(err, agent.ErrNoAnswer) && r.Failures >= patience:
+		o.Trouble = r.Say().F("No lesson was drawn: %v.", markdown.Clip(err.Error(), maxCause))
+		r.Log.Warn("no lesson drawn", "error", err.Error())
 	case err != nil:
 		return err
+	default:
+		r.Log.Info("retro", "events", len(events), "admitted", len(o.Lessons), "refused", len(o.Refused))
 	}
-	r.Log.Info("retro", "events", len(o.Events), "admitted", len(o.Lessons), "refused", len(o.Refused))
 	return history.Update(ctx, r.Board.Store, r.Repo, r.Number, func(p *history.Pull) { p.Charge(run.Name, session.Spent()) })
+}
+
+// withProposed adds the lessons of the open memory pull request, so that the models do not say them again in other words.
+func (r *retro) withProposed(ctx context.Context, folder memory.Folder) (memory.Folder, error) {
+	waiting, err := job.Peek[pending](ctx, r.Board.Store, job.Subject{Kind: job.Memory, Repo: r.Repo}.Key())
+	if err != nil || waiting.Pull == 0 {
+		return folder, err
+	}
+	pull, err := r.github.Pull(ctx, waiting.Pull)
+	if forge.Permanent(err) || err == nil && !pull.Open {
+		return folder, nil
+	}
+	for _, it := range waiting.Items {
+		if it.Lesson != nil {
+			folder, _, _ = folder.Add(*it.Lesson, memory.Plan{}, memory.Terms{MaxFiles: len(folder) + 1})
+		}
+	}
+	return folder, err
 }

@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"path"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -11,11 +12,13 @@ import (
 	"harness/bot/internal/workspace"
 	"harness/internal/lang"
 	"harness/internal/markdown"
-	"harness/internal/mask"
 	"harness/internal/report"
 	"harness/memory"
 	"harness/repo"
 )
+
+// maxCause is how many bytes of an error are shown.
+const maxCause = 400
 
 // A record is a feature's retro.md, which travels with the lessons.
 type record struct {
@@ -42,7 +45,7 @@ func (o outcome) account(say lang.Language) string {
 	}
 	var lines []string
 	for _, e := range o.Events {
-		lines = append(lines, say.F("Looked at %s.", evidenceLine(e)))
+		lines = append(lines, say.F("Looked at %s", evidence(e, say)))
 	}
 	for _, l := range o.Lessons {
 		lines = append(lines, say.F("Admitted, and proposed for the memory: %s.", l.Title))
@@ -58,44 +61,90 @@ func (o outcome) account(say lang.Language) string {
 	return markdown.Bullets(lines)
 }
 
-func evidenceLine(e memory.Event) string {
-	first, _, _ := strings.Cut(e.Text, "\n")
-	return e.ID + ": " + markdown.Clip(mask.Text(strings.TrimSpace(first)), 200)
+func evidence(e memory.Event, say lang.Language) string {
+	return say.F("%s, %s: %s", e.ID, e.Kind, e.Text)
 }
 
-// description is the memory pull request's.
-func description(items []item, notice string, say lang.Language) string {
-	var lessons, removals []string
-	for _, it := range items {
+func droppedTitle(c memory.Change) string {
+	heading, _, _ := strings.Cut(c.Dropped, "\n")
+	return markdown.Clip(strings.TrimLeft(heading, "# "), maxHeadline)
+}
+
+// description is the memory pull request's. If it is too long, whole blocks are left off its end, since
+// a cut through Markdown could turn text into a mention. What leaves comes first, so it is not left off.
+func (p *pending) description(edited bool, say lang.Language) string {
+	blocks := []string{say.F("Merge this to let it steer later reviews. Edit the branch as you like: your commits are kept. Closing it rejects all of it.")}
+	if p.Refusal != "" {
+		blocks = append(blocks, "> "+say.F("`memory.write` is `commit`, but the default branch refuses the App's commits: %s", markdown.Inline(p.Refusal)))
+	}
+	if edited {
+		blocks = append(blocks, "> "+say.F("A person has edited the branch. This tells only of the App's own changes, and the branch no longer follows the default branch."))
+	}
+	var out, in, texts []string
+	for _, it := range p.Items {
 		for _, c := range it.Changes {
-			file := markdown.Code(path.Base(c.File))
+			file, title := markdown.Code(path.Base(c.File)), markdown.Inline(droppedTitle(c))
 			switch {
+			case it.Record != nil:
+				in = append(in, say.F("- The retro record %s.", markdown.Code(c.File)))
 			case c.Added != "":
-				lessons = append(lessons, say.F("- **%s**, in %s. From %s, %s", markdown.Inline(c.Added), file, it.Lesson.Source, markdown.Inline(it.Evidence)))
+				in = append(in, say.F("- **%s**, in %s. From %s, %s", markdown.Inline(c.Added), file, it.Lesson.Source, markdown.Inline(evidence(it.Evidence, say))))
 			case c.From != "":
-				removals = append(removals, say.F("To make room, %s was merged into %s, with all its text.", markdown.Code(path.Base(c.From)), file))
+				out = append(out, say.F("- To make room, %s was merged into %s, with all its text.", markdown.Code(path.Base(c.From)), file))
 			case it.Stale != "":
-				removals = append(removals, say.F("The code that this entry of %s cites is gone:", file)+"\n\n"+markdown.Block("markdown", c.Dropped))
+				out = append(out, say.F("- **%s** leaves %s: the code that it quotes is gone.", title, file))
 			default:
-				removals = append(removals, say.F("To make room, this entry left %s:", file)+"\n\n"+markdown.Block("markdown", c.Dropped))
+				out = append(out, say.F("- **%s** leaves %s, to make room.", title, file))
+			}
+			if c.Dropped != "" {
+				texts = append(texts, markdown.Block("markdown", c.Dropped))
 			}
 		}
-		if it.Record != nil {
-			lessons = append(lessons, say.F("- The retro record %s.", markdown.Code(it.Record.Path)))
-		}
-		if it.Lesson != nil && it.NoRoom {
-			removals = append(removals, say.F("There was no room for **%s**, from %s.", markdown.Inline(it.Lesson.Title), it.Lesson.Source))
+		if it.NoRoom {
+			out = append(out, say.F("- There was no room for **%s**, from %s.", markdown.Inline(it.Lesson.Title), it.Lesson.Source))
 		}
 	}
-	blocks := []string{say.F("Merge this to let these lessons steer later reviews. Edit the branch as you like: your commits are kept. Closing it rejects them.")}
-	if notice != "" {
-		blocks = append(blocks, "> "+markdown.Inline(notice))
+	blocks = slices.Concat(blocks,
+		section(say.F("### What moves or leaves"), out), section(say.F("### What comes in"), in), section(say.F("### The text that leaves"), texts))
+	return markdown.Fit(len(blocks), report.MaxBody, func(shown int) string {
+		text := strings.Join(blocks[:shown], "\n\n")
+		if shown < len(blocks) {
+			text += "\n\n" + say.F("The rest does not fit here. It is in the diff.")
+		}
+		return text
+	})
+}
+
+func section(heading string, blocks []string) []string {
+	if len(blocks) == 0 {
+		return nil
 	}
-	if len(lessons) > 0 {
-		blocks = append(blocks, say.F("### What comes in"), strings.Join(lessons, "\n"))
+	return append([]string{heading}, blocks...)
+}
+
+// live is what GitHub could act on in a commit message, where no Markdown shields it: "fixes #12", a mention, "[skip ci]".
+var live = regexp.MustCompile(`[^\pL\pN.,'_()-]+|(?i:\bgh-)`)
+
+// message is that of the commit that brings the new items. It says what left, since with `write: commit` nothing else does.
+func (p *pending) message(say lang.Language) string {
+	plain := func(text string) string { return strings.TrimSpace(live.ReplaceAllString(text, " ")) }
+	lines := []string{say.F("Update the review memory"), ""}
+	for _, it := range p.Items {
+		for _, c := range it.Changes {
+			switch file := plain(path.Base(c.File)); {
+			case it.Commit != "":
+			case it.Record != nil:
+				lines = append(lines, say.F("- Add the retro record of #%d", it.From))
+			case c.Added != "":
+				lines = append(lines, say.F("- Add to %s, from #%d: %s", file, it.From, plain(c.Added)))
+			case c.From != "":
+				lines = append(lines, say.F("- Merge %s into %s", plain(path.Base(c.From)), file))
+			case it.Stale != "":
+				lines = append(lines, say.F("- Remove from %s, since its code is gone: %s", file, plain(droppedTitle(c))))
+			default:
+				lines = append(lines, say.F("- Remove from %s, to make room: %s", file, plain(droppedTitle(c))))
+			}
+		}
 	}
-	if len(removals) > 0 {
-		blocks = append(append(blocks, say.F("### What moves or leaves")), removals...)
-	}
-	return markdown.Clip(strings.Join(blocks, "\n\n"), report.MaxBody)
+	return strings.TrimSpace(strings.Join(lines, "\n"))
 }

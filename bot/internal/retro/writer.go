@@ -15,45 +15,18 @@ import (
 	"harness/memory"
 )
 
-// maxItems is how many changes wait for a person at a time. More are not taken.
-const maxItems = 60
-
-// pending is what waits to enter a repository's memory.
-type pending struct {
-	Items  []item        `json:"items,omitempty"`
-	Taken  map[int]int64 `json:"taken,omitempty"`  // the serials of recent retros, by pull request
-	Spared []string      `json:"spared,omitempty"` // stale entries whose removal a person rejected
-
-	Number    int    `json:"number,omitempty"`    // of the open pull request
-	Described string `json:"described,omitempty"` // the digest of its description
-	Base      string `json:"base,omitempty"`      // the digest of the default branch's memory that the branch was built on
-}
-
-// An item is one change to the memory: a lesson, the removal of a stale entry, or a retro record.
-type item struct {
-	Lesson   *memory.Lesson `json:"lesson,omitempty"`
-	Evidence string         `json:"evidence,omitempty"`
-	Plan     *memory.Plan   `json:"plan,omitempty"` // asked for once
-	Stale    string         `json:"stale,omitempty"`
-	Record   *record        `json:"record,omitempty"`
-	From     int            `json:"from,omitempty"` // the pull request that taught it
-
-	Changes []memory.Change `json:"changes,omitempty"` // what applying it did
-	NoRoom  bool            `json:"no_room,omitempty"`
-	Commit  string          `json:"commit,omitempty"` // the one that brought it to the branch
-	Told    post.Sticky     `json:"told,omitzero"`    // that GitHub refuses it
-}
-
+// A writer is one run of the job that alone writes a repository's memory.
 type writer struct {
 	*workspace.Workspace
 	*job.Job
-	github GitHub
-	saved  *job.Record[pending]
 	*pending
+	saved  *job.Record[pending]
+	github GitHub
+	branch memoryBranch
 }
 
 // Memory brings the pending lessons to the memory branch, or to the default branch. It never forces a push.
-func (w *Workflow) Memory(ctx context.Context, j *job.Job) (time.Time, error) {
+func (w *Workflow) Memory(ctx context.Context, j *job.Job) (again time.Time, err error) {
 	saved, err := job.Claim[pending](ctx, j, j.Key())
 	if err != nil {
 		return time.Time{}, err
@@ -66,180 +39,145 @@ func (w *Workflow) Memory(ctx context.Context, j *job.Job) (time.Time, error) {
 	if m.Workspace, err = w.Loaded(ctx, j.Repo, m.github); err != nil {
 		return time.Time{}, err
 	}
-	err = m.write(ctx, notes)
-	if errors.Is(err, branch.ErrMoved) { // read it again, and apply the lessons again
-		return time.Now(), saved.Save(ctx)
-	}
-	if err != nil {
+	switch err := m.run(ctx, notes); {
+	case errors.Is(err, branch.ErrMoved): // read it again, and apply the lessons again
+		again = time.Now()
+	case err != nil:
 		return time.Time{}, err
 	}
-	return time.Time{}, saved.Save(ctx)
+	return again, saved.Save(ctx)
 }
 
-func (m *writer) write(ctx context.Context, notes []job.Note) error {
-	if err := m.collect(ctx, notes); err != nil || len(m.Items) == 0 && m.pending.Number == 0 {
+func (m *writer) run(ctx context.Context, notes []job.Note) error {
+	harvests, err := m.harvests(ctx, notes)
+	if err != nil {
 		return err
 	}
-	tip, open, err := m.settle(ctx)
-	if err != nil || len(m.Items) == 0 {
+	stale, err := m.stale(ctx)
+	if err != nil || len(harvests)+len(stale)+len(m.Spared)+len(m.Items) == 0 && m.Pull == 0 {
 		return err
 	}
-	notice := ""
-	if m.Settings.Memory.Write == "commit" && !open {
-		err := m.commitDirectly(ctx)
-		if !errors.Is(err, forge.ErrRefused) {
-			return err
-		}
-		notice = m.Say().F("`memory.write` is `commit`, but the default branch refuses the App's commits: %v", err)
+	// First, so that what a person has rejected takes no new lesson's place.
+	if err := m.settle(ctx); err != nil {
+		return err
 	}
-	proposed, err := m.propose(ctx, tip)
-	if err == nil && proposed {
-		err = m.describe(ctx, notice)
+	var left []item
+	for _, h := range harvests {
+		left = append(left, m.take(h)...)
 	}
-	if errors.Is(err, forge.ErrRefused) {
+	m.retire(stale, m.branch.anew())
+	full := m.Say().F("Not proposed, since %d changes to the memory are waiting already. Merge or close their pull request, then comment `/harness retro` here.", maxItems)
+	if err := m.tell(ctx, left, full); err != nil {
+		return err
+	}
+	if err := m.saved.Save(ctx); err != nil {
+		return err
+	}
+	if err = m.write(ctx); errors.Is(err, forge.ErrRefused) {
 		return m.tellRefusal(ctx, err)
 	}
 	return err
 }
 
-// collect takes in the lessons of the retros that have ended, and the entries that have gone stale.
-func (m *writer) collect(ctx context.Context, notes []job.Note) error {
-	taken := map[int]int64{} // a note is seen again only until a run succeeds
+// harvests returns what the retros that have ended have for the memory.
+func (m *writer) harvests(ctx context.Context, notes []job.Note) ([]harvest, error) {
+	var all []harvest
 	for _, note := range notes {
 		o, err := job.Peek[outcome](ctx, m.Board.Store, job.Subject{Kind: job.Retro, Repo: m.Repo, Number: note.Member}.Key())
 		if err != nil {
+			return nil, err
+		}
+		if h := harvestOf(note.Member, o); len(h.items) > 0 {
+			all = append(all, h)
+		}
+	}
+	return all, nil
+}
+
+// stale returns the keys of the default branch's entries whose code is gone.
+func (m *writer) stale(ctx context.Context) (keys []string, err error) {
+	trusted, folder, err := folderAt(ctx, m.Workspace, m.Tip)
+	if err != nil {
+		return nil, err
+	}
+	entries, err := folder.Stale(ctx, trusted)
+	for _, e := range entries {
+		keys = append(keys, memory.Key(e.Title))
+	}
+	return keys, err
+}
+
+func (m *writer) write(ctx context.Context) error {
+	if m.Settings.Memory.Write == "commit" && m.Pull == 0 {
+		err := m.commitDirectly(ctx)
+		if !errors.Is(err, forge.ErrRefused) {
 			return err
 		}
-		if o.Serial != m.Taken[note.Member] && o.Serial != taken[note.Member] {
-			m.take(note.Member, o)
-		}
-		taken[note.Member] = o.Serial
+		m.Refusal = markdown.Clip(err.Error(), maxCause)
 	}
-	m.Taken = taken
+	return m.propose(ctx)
+}
 
-	trusted, folder, err := m.folderAt(ctx, m.Tip)
+func (m *writer) commitDirectly(ctx context.Context) error {
+	edits, err := m.edits(ctx, m.Tip, m.Tip, true)
 	if err != nil {
 		return err
 	}
-	stale, err := folder.Stale(ctx, trusted)
-	isStale := func(key string) bool {
-		return slices.ContainsFunc(stale, func(e memory.Entry) bool { return memory.Key(e.Title) == key })
-	}
-	if err != nil {
-		return err
-	}
-	m.Spared = slices.DeleteFunc(m.Spared, func(key string) bool { return !isStale(key) })
-	for _, e := range stale {
-		key := memory.Key(e.Title)
-		if !slices.Contains(m.Spared, key) && !slices.ContainsFunc(m.Items, func(it item) bool { return it.Stale == key }) {
-			m.add(item{Stale: key})
+	if len(edits) > 0 {
+		commit, err := m.commit(ctx, forge.Commit{Parents: []string{m.Tip}, TreeOf: m.Tip, Edits: edits})
+		if err != nil {
+			return err
+		}
+		if err := branch.Move(ctx, m.github, m.DefaultBranch, m.Tip, commit); err != nil {
+			return err
 		}
 	}
-	return m.saved.Save(ctx)
+	return m.finish(ctx)
 }
 
-func (m *writer) take(number int, o outcome) {
-	for _, l := range o.Lessons {
-		same := func(it item) bool { return it.Lesson != nil && memory.Key(it.Lesson.Title) == memory.Key(l.Title) }
-		i := slices.IndexFunc(o.Events, func(e memory.Event) bool { return e.ID == l.Evidence })
-		if !slices.ContainsFunc(m.Items, same) {
-			m.add(item{Lesson: &l, Evidence: evidenceLine(o.Events[i]), From: number})
-		}
-	}
-	if o.Record != nil {
-		m.add(item{Record: o.Record, From: number})
-	}
-}
-
-func (m *writer) add(it item) {
-	if len(m.Items) < maxItems {
-		m.Items = append(m.Items, it)
-	} else {
-		m.Log.Warn("memory change not proposed: too many are waiting for a person", "from", it.From)
-	}
-}
-
-// settle deals with a memory pull request that was merged or closed. It returns
-// the branch's tip, and whether there is an open one.
-func (m *writer) settle(ctx context.Context) (tip string, open bool, err error) {
-	if tip, err = branch.Tip(ctx, m.github, branch.Memory); err != nil {
-		return "", false, err
-	}
-	pulls, err := m.github.PullsFrom(ctx, branch.Memory)
-	if err != nil || len(pulls) == 0 {
-		return tip, false, err
-	}
-	if i := slices.IndexFunc(pulls, func(p forge.Pull) bool { return p.Open }); i >= 0 {
-		m.pending.Number = pulls[i].Number
-		return tip, true, nil
-	}
-	last := pulls[0]
-	if last.Number != m.pending.Number && last.Head != tip {
-		return tip, false, nil // it was settled before; this branch has yet to get its pull request
-	}
-	// What the pull request held is merged or rejected. A commit that came just too late for it is neither.
-	var kept []item
-	for _, it := range m.Items {
-		switch {
-		case it.Commit == "" || it.Commit == tip && tip != last.Head:
-			it.Commit = ""
-			kept = append(kept, it)
-		case it.Stale != "":
-			m.Spared = append(m.Spared, it.Stale)
-		}
-	}
-	m.Items = kept
-	pure, err := m.pure(ctx, tip)
-	if err != nil {
-		return "", false, err
-	}
-	if err := m.saved.Save(ctx); err != nil {
-		return "", false, err
-	}
-	// Starting afresh needs no force. GitHub can restore the branch from the closed pull request.
-	if tip != "" && (pure || tip == last.Head) {
-		if err := m.github.DeleteBranch(ctx, branch.Memory); err == nil {
-			tip = ""
-		} else if !forge.Permanent(err) {
-			return "", false, err
-		}
-	}
-	m.pending.Number, m.Described, m.Base = 0, "", ""
-	return tip, false, nil
-}
-
-func (m *writer) describe(ctx context.Context, notice string) (err error) {
-	title, body := m.Say().F("Update the review memory"), description(m.Items, notice, m.Say())
-	if workspace.Digest(body) == m.Described {
-		return nil
-	}
-	if err := m.saved.Save(ctx); err != nil {
-		return err
-	}
-	if m.pending.Number == 0 {
-		m.pending.Number, err = m.github.CreatePull(ctx, forge.Proposal{Branch: branch.Memory, Base: m.DefaultBranch, Title: title, Body: body})
-	} else {
-		err = m.github.EditPull(ctx, m.pending.Number, title, body)
-	}
+// finish ends the wait of every item. No description will say that a lesson found no room, so a comment does.
+func (m *writer) finish(ctx context.Context) error {
+	homeless := slices.DeleteFunc(slices.Clone(m.Items), func(it item) bool { return !it.NoRoom })
+	err := m.tell(ctx, homeless, m.Say().F("Not added to the memory, which has no room: see `harness memory check`. Make room, then comment `/harness retro` here."))
 	if err == nil {
-		m.Described = workspace.Digest(body)
+		m.Items, m.proposal = nil, proposal{}
 	}
 	return err
 }
 
-// tellRefusal says on the newest lesson's own pull request why it was not written. The lessons stay pending.
+// tellRefusal says once for each lesson why GitHub will not have it. The lessons stay pending.
 func (m *writer) tellRefusal(ctx context.Context, cause error) error {
 	m.Log.Warn("memory not written", "error", cause.Error())
-	for i, it := range slices.Backward(m.Items) {
-		if it.Lesson == nil {
-			continue
-		}
-		text := m.Say().F("A lesson from this pull request could not be proposed on `%s`: %s. It is kept, and tried again after the next merge.",
-			branch.Memory, markdown.Inline(markdown.Clip(cause.Error(), 400)))
-		if err := m.Items[i].Told.Set(ctx, m.github, m.saved, it.From, post.Marker("memory")+text); !forge.Permanent(err) {
-			return err
-		}
-		break
+	untold := slices.DeleteFunc(slices.Clone(m.Items), func(it item) bool { return it.Refused })
+	if err := m.tell(ctx, untold, m.Say().F("Kept, and tried again after the next merge, since GitHub refuses the App's proposal on `%s`: %s",
+		branch.Memory, markdown.Inline(markdown.Clip(cause.Error(), maxCause)))); err != nil {
+		return err
+	}
+	for i := range m.Items {
+		m.Items[i].Refused = true
 	}
 	return nil
 }
+
+// tell says what became of lessons, on the pull requests that taught them.
+func (m *writer) tell(ctx context.Context, items []item, fate string) error {
+	titles := map[int][]string{}
+	for _, it := range items {
+		if it.Lesson != nil {
+			titles[it.From] = append(titles[it.From], it.Lesson.Title)
+		}
+	}
+	for number, list := range titles {
+		text := post.Marker("memory") + m.Say().F("This pull request taught:") + "\n" + markdown.Bullets(list) + "\n\n" + fate
+		if err := new(post.Sticky).Set(ctx, m.github, unsaved{}, number, text); err != nil && !forge.Permanent(err) {
+			return err
+		}
+	}
+	return nil
+}
+
+// unsaved stands for the record of a comment that is found again by its marker alone.
+// Saving the real one would forget the lessons before they have been told of.
+type unsaved struct{}
+
+func (unsaved) Save(context.Context) error { return nil }

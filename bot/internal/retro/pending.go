@@ -1,0 +1,129 @@
+package retro
+
+import (
+	"fmt"
+	"slices"
+
+	"harness/memory"
+)
+
+const (
+	// maxItems is how many changes wait for a person at a time.
+	maxItems = 60
+	// maxTaken is how many retros are remembered, so that a note that comes again does not bring a rejected lesson back.
+	maxTaken = 200
+)
+
+// pending is what waits to enter a repository's memory.
+type pending struct {
+	Items  []item   `json:"items,omitempty"`
+	Taken  []string `json:"retros,omitempty"` // the latest harvests' IDs
+	Spared []string `json:"spared,omitempty"` // stale entries whose removal a person rejected
+	proposal
+}
+
+// A proposal is what is known of the open memory pull request.
+type proposal struct {
+	Pull      int    `json:"number,omitempty"`
+	Described string `json:"described,omitempty"` // the digest of its description
+	Base      string `json:"base,omitempty"`      // the digest of the default branch's memory that it was built on
+	Refusal   string `json:"refusal,omitempty"`   // why `write: commit` did not work
+}
+
+// An item is one change to the memory: a lesson, the removal of a stale entry, or a retro record.
+type item struct {
+	Lesson   *memory.Lesson `json:"lesson,omitempty"`
+	Evidence memory.Event   `json:"event,omitzero"`
+	Plan     *memory.Plan   `json:"plan,omitempty"`  // asked for once
+	Stale    string         `json:"stale,omitempty"` // the key of the entry's title
+	Record   *record        `json:"record,omitempty"`
+	From     int            `json:"from,omitempty"` // the pull request that taught it
+
+	Changes []memory.Change `json:"changes,omitempty"` // what applying it did
+	NoRoom  bool            `json:"no_room,omitempty"`
+	Commit  string          `json:"commit,omitempty"`  // the one that brought it to the branch
+	Onto    string          `json:"onto,omitempty"`    // the branch's tip before that
+	Refused bool            `json:"refused,omitempty"` // its pull request has been told that GitHub refuses it
+}
+
+// A harvest is what one retro has for the memory.
+type harvest struct {
+	id    string
+	items []item
+}
+
+func harvestOf(number int, o outcome) harvest {
+	h := harvest{id: fmt.Sprint(number, "/", o.Serial)}
+	for _, l := range o.Lessons {
+		it := item{Lesson: &l, From: number}
+		if i := slices.IndexFunc(o.Events, func(e memory.Event) bool { return e.ID == l.Evidence }); i >= 0 {
+			it.Evidence = o.Events[i]
+		}
+		h.items = append(h.items, it)
+	}
+	if o.Record != nil {
+		h.items = append(h.items, item{Record: o.Record, From: number})
+	}
+	return h
+}
+
+// take adds a harvest, once. It returns the items that there is no place for.
+func (p *pending) take(h harvest) (left []item) {
+	if slices.Contains(p.Taken, h.id) {
+		return nil
+	}
+	p.Taken = append(p.Taken[max(0, len(p.Taken)-maxTaken+1):], h.id)
+	for _, it := range h.items {
+		switch {
+		case slices.ContainsFunc(p.Items, it.repeats):
+		case len(p.Items) < maxItems:
+			p.Items = append(p.Items, it)
+		default:
+			left = append(left, it)
+		}
+	}
+	return left
+}
+
+func (it item) repeats(other item) bool {
+	return it.Lesson != nil && other.Lesson != nil && memory.Key(it.Lesson.Title) == memory.Key(other.Lesson.Title)
+}
+
+// retire makes the pending removals those of the entries that are stale now. One
+// that is on the branch can be taken back only if the branch is built anew.
+func (p *pending) retire(stale []string, anew bool) {
+	p.Spared = slices.DeleteFunc(p.Spared, func(key string) bool { return !slices.Contains(stale, key) })
+	p.Items = slices.DeleteFunc(p.Items, func(it item) bool {
+		return it.Stale != "" && !slices.Contains(stale, it.Stale) && (anew || it.Commit == "")
+	})
+	for _, key := range stale {
+		known := slices.Contains(p.Spared, key) || slices.ContainsFunc(p.Items, func(it item) bool { return it.Stale == key })
+		if !known && len(p.Items) < maxItems/2 { // the rest wait their turn, and leave places for lessons
+			p.Items = append(p.Items, item{Stale: key})
+		}
+	}
+}
+
+// close forgets what a pull request held when it was merged or rejected at a head. A
+// commit that came just too late for it is neither: close returns that one, or "".
+func (p *pending) close(head string) (late string) {
+	var kept []item
+	for _, it := range p.Items {
+		switch {
+		case it.Commit == "":
+			kept = append(kept, it)
+		case it.Onto == head:
+			late, it.Commit, it.Onto = it.Commit, "", ""
+			kept = append(kept, it)
+		case it.Stale != "":
+			p.Spared = append(p.Spared, it.Stale)
+		}
+	}
+	p.Items = kept
+	return late
+}
+
+// effective reports whether any item changed anything when it was applied.
+func (p *pending) effective() bool {
+	return slices.ContainsFunc(p.Items, func(it item) bool { return len(it.Changes) > 0 })
+}
