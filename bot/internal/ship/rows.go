@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"harness/internal/markdown"
+	"harness/internal/spreadsheet"
 )
 
 // maxRows is the most tasks of one feature.
@@ -75,9 +76,7 @@ func newSheet(rows []row) sheet {
 		}
 		cells := []string{r.ID, r.Task, criteria, memory, r.Reviewer, r.Model, cmp.Or(r.Status, "todo")}
 		for i, cell := range cells {
-			if strings.IndexAny(cell, "=+-@'") == 0 { // or a spreadsheet would take it for a formula
-				cells[i] = "'" + cell
-			}
+			cells[i] = spreadsheet.Text(cell)
 		}
 		s.cells = append(s.cells, cells)
 	}
@@ -163,13 +162,4 @@ func (s sheet) mark(statuses map[string]string) {
 	}
 }
 
-func (s sheet) String() string {
-	var b strings.Builder
-	w := csv.NewWriter(&b)
-	w.Comma = s.comma
-	_ = w.WriteAll(s.cells) // a Builder does not fail
-	if strings.ContainsFunc(b.String(), func(r rune) bool { return r > 127 }) {
-		return "\ufeff" + b.String() // without it, Excel guesses the encoding
-	}
-	return b.String()
-}
+func (s sheet) String() string { return spreadsheet.CSV(s.cells, s.comma) }
