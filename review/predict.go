@@ -113,6 +113,9 @@ func counts(f Finding) bool {
 	return f.Rule == "" && !falsePositive && f.Exempt != Ungrounded && f.Exempt != Preexisting && f.Severity != Suggestion
 }
 
+// Calibrate marks the predictions anew, since a waiver or a dispute can undo a hit.
+func (l *Ledger) Calibrate() { l.Predictions = calibrate(l.Predictions, l.Findings) }
+
 // calibrate marks each prediction that a finding bears out, by category and path.
 func calibrate(predictions []Prediction, findings []Finding) []Prediction {
 	var marked []Prediction

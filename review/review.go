@@ -108,7 +108,7 @@ func Run(ctx context.Context, s *agent.Session, in Input, prior Ledger) (Ledger,
 	}
 
 	l := r.ledger
-	l.Predictions = calibrate(l.Predictions, l.Findings)
+	l.Calibrate()
 	l.Status.Spent, l.Status.Took = s.Spent(), time.Since(start)
 	changed := l.changedSince(prior)
 	if n := len(l.Rounds); n == 0 || l.Rounds[n-1].Head != in.Head.Commit() || read > 0 || len(changed) > 0 {

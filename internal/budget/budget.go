@@ -2,12 +2,13 @@
 //
 // Keys:
 //
-//	spent/SCOPE  US dollars so far
+//	spent/SCOPE  US dollars so far; a day's are kept for ever, for `harness stats`
 package budget
 
 import (
 	"context"
 	"fmt"
+	"path"
 	"sync"
 	"time"
 
@@ -30,6 +31,33 @@ type Cap struct {
 func Daily(setting, scope string, limit float64, now time.Time) Cap {
 	day := now.UTC().Truncate(24 * time.Hour)
 	return Cap{setting, scope + "/" + day.Format(time.DateOnly), limit, day.AddDate(0, 0, 1)}
+}
+
+// Repository is the scope of a repository's daily cap.
+func Repository(id int64) string { return fmt.Sprint("repository/", id) }
+
+// A Day is what was spent against a daily cap.
+type Day struct {
+	Day time.Time
+	USD float64
+}
+
+// Days returns the days on which a scope has spent anything, oldest first.
+func Days(ctx context.Context, s store.Store, scope string) ([]Day, error) {
+	items, err := s.List(ctx, "spent/"+scope)
+	if err != nil {
+		return nil, err
+	}
+	days := make([]Day, len(items))
+	for i, item := range items {
+		if days[i].Day, err = time.Parse(time.DateOnly, path.Base(item.Key)); err != nil {
+			return nil, err
+		}
+		if days[i].USD, err = store.Decode[float64](item); err != nil {
+			return nil, err
+		}
+	}
+	return days, nil
 }
 
 // A Reading is a cap with what has been spent against it.
@@ -85,7 +113,7 @@ func (a *Account) Settle(ctx context.Context, expected, actual float64) error {
 	for _, c := range a.caps {
 		keep := 365 * 24 * time.Hour
 		if !c.Resets.IsZero() {
-			keep = 48 * time.Hour
+			keep = 0
 		}
 		if _, err := store.Update(ctx, a.store, "spent/"+c.Scope, keep, func(spent *float64) error {
 			*spent += actual

@@ -10,10 +10,8 @@ package history
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"slices"
-	"strings"
 	"time"
 
 	"harness/agent"
@@ -33,31 +31,58 @@ type Pull struct {
 	Seen   time.Time `json:"seen"` // when it got its first verdict
 	Head   string    `json:"head"`
 	Merged time.Time `json:"merged,omitzero"`
-	// AtMerge is the gate's verdict on the head when it merged, or Unreviewed.
+	// AtMerge is the gate's verdict on the head when it merged, or Overridden or Unreviewed.
 	AtMerge review.Verdict `json:"at_merge,omitempty"`
+	// These stay as they were at the merge, whatever a later review does.
+	Vendors  []string `json:"vendors,omitempty"`  // the model families that read the head
+	Blocking []string `json:"blocking,omitempty"` // findings' IDs
 
 	Findings    []Finding              `json:"findings,omitempty"`
 	Predictions []review.Prediction    `json:"predictions,omitempty"`
-	Misses      []string               `json:"misses,omitempty"` // findings' IDs
+	Misses      []string               `json:"misses,omitempty"`     // findings' IDs
+	ReadBlind   bool                   `json:"read_blind,omitempty"` // by a reader who was not told of the predictions
 	Overrides   []report.Override      `json:"overrides,omitempty"`
 	Failures    []Failure              `json:"failures,omitempty"`
 	Spent       map[string]agent.Spent `json:"spent,omitempty"` // by run
-	Waits       map[string]float64     `json:"waits,omitempty"` // seconds from a push to its first verdict, by head
+	Waits       []Wait                 `json:"waited,omitempty"`
 }
 
-// Unreviewed is the verdict of a head that had none.
-const Unreviewed review.Verdict = "unreviewed"
+// What a head can merge with, besides a review's verdict.
+const (
+	Overridden review.Verdict = "overridden"
+	Unreviewed review.Verdict = "unreviewed"
+)
+
+// VerdictOf tells a head that a review cleared from one that a person passed.
+func VerdictOf(r report.Report) review.Verdict {
+	if r.Override != nil {
+		return Overridden
+	}
+	return r.Verdict
+}
+
+// A Wait is the time from a push to its first verdict.
+type Wait struct {
+	Head    string    `json:"head"`
+	Ended   time.Time `json:"ended"`
+	Seconds float64   `json:"seconds"`
+}
+
+// FalsePositive is the kind of waiver that says that a finding was wrong.
+const FalsePositive = "false-positive"
 
 // A Finding is a finding with what was once true of it.
 type Finding struct {
 	report.Finding
-	Blocked  bool `json:"blocked,omitempty"`
-	Disputed bool `json:"disputed,omitempty"`
+	Blocked  bool      `json:"blocked,omitempty"`
+	Disputed bool      `json:"disputed,omitempty"`
+	RaisedAt time.Time `json:"raised_at,omitzero"`
+	FixedAt  time.Time `json:"fixed_at,omitzero"` // zero unless it is fixed now
 }
 
 // FalsePositive reports whether a person showed a blocker to be wrong.
 func (f Finding) FalsePositive() bool {
-	return f.State == review.Waived && f.Waiver.Kind == "false-positive" || f.State == review.Refuted && f.Disputed
+	return f.State == review.Waived && f.Waiver.Kind == FalsePositive || f.State == review.Refuted && f.Disputed
 }
 
 // A Failure is a CI failure that the change caused.
@@ -68,28 +93,56 @@ type Failure struct {
 	Fix     string `json:"fix"`
 }
 
-// Take copies what a ledger has established.
-func (p *Pull) Take(l review.Ledger, say lang.Language) {
+// Take copies what a ledger has established. It is current if its latest round was of the head.
+// Call it before Merged is set: from then on, it leaves alone what was true at the merge.
+func (p *Pull) Take(l review.Ledger, current bool, say lang.Language) {
 	if p.Seen.IsZero() {
 		p.Seen = time.Now()
 	}
 	p.Findings, p.Predictions, p.Misses = nil, l.Predictions, nil
 	for _, f := range l.Findings {
-		blocked := f.Severity.Grave() && f.Exempt == "" && (f.State != review.Refuted || f.Dispute != nil)
-		p.Findings = append(p.Findings, Finding{report.Describe(f, say), blocked, f.Dispute != nil})
+		p.Findings = append(p.Findings, describe(f, l.Rounds, say))
 	}
 	for _, f := range l.Misses() {
 		p.Misses = append(p.Misses, f.ID)
 	}
+	var readers []string
+	for path, c := range l.Coverage {
+		p.ReadBlind = p.ReadBlind || len(c.Families) > 1 // a lone reader is the guided one
+		if current && !slices.Contains(l.Status.Unread, path) {
+			readers = append(readers, c.Families...)
+		}
+	}
+	if !p.Merged.IsZero() {
+		return
+	}
+	slices.Sort(readers)
+	p.Vendors, p.Blocking = slices.Compact(readers), nil
+	for _, f := range l.Findings {
+		if f.Blocking() {
+			p.Blocking = append(p.Blocking, f.ID)
+		}
+	}
 }
 
-// Waited records how long a head waited for its first verdict.
-func (p *Pull) Waited(head string, d time.Duration) {
-	if p.Waits == nil {
-		p.Waits = map[string]float64{}
+func describe(f review.Finding, rounds []review.Round, say lang.Language) Finding {
+	d := Finding{Finding: report.Describe(f, say), Disputed: f.Dispute != nil}
+	d.Blocked = f.Severity.Grave() && f.Exempt == "" && (f.State != review.Refuted || d.Disputed)
+	for _, round := range rounds {
+		if round.Changed[f.ID] != "" && d.RaisedAt.IsZero() {
+			d.RaisedAt = round.Time
+		}
+		if round.Changed[f.ID] == review.Fixed && f.State == review.Fixed {
+			d.FixedAt = round.Time
+		}
 	}
-	if _, known := p.Waits[head]; !known {
-		p.Waits[head] = d.Seconds()
+	return d
+}
+
+// Waited records that a head has its verdict, if that is its first.
+func (p *Pull) Waited(head string, since time.Time) {
+	if !slices.ContainsFunc(p.Waits, func(w Wait) bool { return w.Head == head }) {
+		p.Waits = append(p.Waits, Wait{head, time.Now(), time.Since(since).Seconds()})
 	}
 }
 
@@ -132,42 +185,4 @@ func Update(ctx context.Context, s store.Store, repo forge.Repo, number int, cha
 		return nil
 	})
 	return err
-}
-
-// ErrNoRepo means that no pull request of that repository has been seen.
-var ErrNoRepo = errors.New("no pull request of that repository has been reviewed")
-
-// All returns the records of one repository, or of all for "", oldest first.
-func All(ctx context.Context, s store.Store, repo string) ([]Pull, error) {
-	repos, err := s.List(ctx, "history")
-	if err != nil {
-		return nil, err
-	}
-	var all []Pull
-	for _, item := range repos {
-		name, err := store.Decode[string](item)
-		if err != nil {
-			return nil, err
-		}
-		if repo != "" && !strings.EqualFold(name, repo) {
-			continue
-		}
-		items, err := s.List(ctx, item.Key)
-		if err != nil {
-			return nil, err
-		}
-		pulls, err := store.DecodeAll[Pull](items)
-		if err != nil {
-			return nil, err
-		}
-		for _, p := range pulls {
-			p.Repo = name // it may have been renamed
-			all = append(all, p)
-		}
-	}
-	if repo != "" && len(all) == 0 {
-		return nil, ErrNoRepo
-	}
-	slices.SortStableFunc(all, func(a, b Pull) int { return a.Seen.Compare(b.Seen) })
-	return all, nil
 }

@@ -10,7 +10,6 @@ import (
 	"harness/bot/internal/command"
 	"harness/bot/internal/orders"
 	"harness/internal/forge"
-	"harness/internal/history"
 	"harness/internal/markdown"
 	"harness/repo"
 	"harness/review"
@@ -57,9 +56,7 @@ func (p *pass) answer(ctx context.Context, o orders.Order) (string, error) {
 		work = p.dispute
 	}
 	reply, err := work(ctx, session, in, o)
-	if err := history.Update(ctx, p.Board.Store, p.Repo, p.Number, func(h *history.Pull) { h.Charge(o.Run.Name, session.Spent()) }); err != nil {
-		p.Log.Warn("spending not recorded", "error", err.Error()) // the caps have counted it
-	}
+	p.charge(ctx, *o.Run, session)
 	return reply, err
 }
 

@@ -60,6 +60,7 @@ func (p *pass) publish(ctx context.Context) error {
 
 // announce saves the state and hands the standing to the commit's check.
 func (p *pass) announce(ctx context.Context) error {
+	p.state.Ledger.Calibrate()
 	pull, r := p.pull, p.report()
 	was := *p.standing.Value
 	*p.standing.Value = check.Standing{

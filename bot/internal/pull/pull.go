@@ -149,7 +149,7 @@ func (p *pass) refresh(ctx context.Context) error {
 	if !pull.Merged.IsZero() && p.state.AtMerge == "" {
 		p.state.AtMerge = history.Unreviewed
 		if s := p.standing.Value; s.Head == pull.Head && s.Report != nil {
-			p.state.AtMerge = s.Report.Verdict
+			p.state.AtMerge = history.VerdictOf(*s.Report)
 		}
 	}
 	if was.Head != "" && (was.Head != pull.Head || was.BaseRef != pull.BaseRef || was.Open != pull.Open) {

@@ -97,6 +97,7 @@ func (p *pass) review(ctx context.Context, comparison forge.Comparison) (review.
 	prior := p.state.Ledger.Clone()
 	ledger, err := listening(ctx, p, func(ctx context.Context) (review.Ledger, error) { return review.Run(ctx, session, in, prior) })
 	if err != nil {
+		p.charge(ctx, attempt.Run, session) // a review that a push cut short has been paid for
 		return ledger, err
 	}
 

@@ -29,7 +29,8 @@ type state struct {
 	Overrides []report.Override `json:"overrides,omitempty"`
 	Orders    orders.Book       `json:"orders"`
 
-	WaitingSince time.Time      `json:"waiting_since,omitzero"` // for a verdict on this head
+	WaitingFor   string         `json:"waiting_for,omitempty"` // the head that has no verdict yet
+	WaitingSince time.Time      `json:"waiting_since,omitzero"`
 	AtMerge      review.Verdict `json:"at_merge,omitempty"`
 	Retro        bool           `json:"retro,omitempty"` // it has been asked for
 

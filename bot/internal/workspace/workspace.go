@@ -166,7 +166,7 @@ func (w *Workspace) Session(ctx context.Context, run journal.Run, more ...budget
 	limits, now := w.Settings.Budget, time.Now()
 	caps := []budget.Cap{
 		{Setting: "budget.review", Scope: "run/" + run.ID(), Limit: limits.Review},
-		budget.Daily("budget.repository_day", fmt.Sprint("repository/", w.repo.ID), limits.RepositoryDay, now),
+		budget.Daily("budget.repository_day", budget.Repository(w.repo.ID), limits.RepositoryDay, now),
 		budget.Daily("budget.installation_day", fmt.Sprint("installation/", w.repo.Installation), w.Operator.Budget.InstallationDay, now),
 	}
 	if run.Number != 0 {
