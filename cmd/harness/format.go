@@ -13,24 +13,31 @@ import (
 	"harness/internal/report"
 )
 
-var formats = []string{"text", "json", "markdown", "sarif"}
-
 // A format is the value of --format.
-type format string
+type format struct {
+	name    string
+	choices []string
+}
 
-func (f *format) String() string { return string(*f) }
+func (f *format) String() string { return f.name }
 func (f *format) Type() string   { return "string" }
 
 func (f *format) Set(name string) error {
-	if name = strings.ToLower(name); !slices.Contains(formats, name) {
-		return errors.New("choose one of " + strings.Join(formats, ", "))
+	if name = strings.ToLower(name); !slices.Contains(f.choices, name) {
+		return errors.New("choose one of " + strings.Join(f.choices, ", "))
 	}
-	*f = format(name)
+	f.name = name
 	return nil
 }
 
+// formatFlag offers the formats of a review's report.
 func formatFlag(cmd *cobra.Command) *format {
-	f := new(format("text"))
+	return formatsFlag(cmd, "text", "json", "markdown", "sarif")
+}
+
+// formatsFlag offers these formats. The first is the default.
+func formatsFlag(cmd *cobra.Command, formats ...string) *format {
+	f := &format{formats[0], formats}
 	cmd.Flags().Var(f, "format", strings.Join(formats, ", "))
 	cobra.CheckErr(cmd.RegisterFlagCompletionFunc("format", cobra.FixedCompletions(formats, cobra.ShellCompDirectiveNoFileComp)))
 	return f
@@ -38,14 +45,11 @@ func formatFlag(cmd *cobra.Command) *format {
 
 // print writes a report to standard output, and returns its exit code as the error.
 func (f *format) print(r report.Report) (err error) {
-	encoder := json.NewEncoder(os.Stdout)
-	encoder.SetIndent("", "  ")
-	encoder.SetEscapeHTML(false)
-	switch *f {
+	switch f.name {
 	case "json":
-		err = encoder.Encode(r)
+		err = printJSON(r)
 	case "sarif":
-		err = encoder.Encode(r.SARIF())
+		err = printJSON(r.SARIF())
 	case "markdown":
 		_, err = os.Stdout.WriteString(r.Markdown(math.MaxInt))
 	default:
@@ -55,4 +59,11 @@ func (f *format) print(r report.Report) (err error) {
 		return err
 	}
 	return exitCode(r.ExitCode())
+}
+
+func printJSON(value any) error {
+	encoder := json.NewEncoder(os.Stdout)
+	encoder.SetIndent("", "  ")
+	encoder.SetEscapeHTML(false)
+	return encoder.Encode(value)
 }

@@ -1,0 +1,86 @@
+package main
+
+import (
+	"context"
+	"fmt"
+	"os"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"harness/internal/history"
+	"harness/internal/stats"
+)
+
+func statsCommand() *cobra.Command {
+	cmd := &cobra.Command{
+		Use:   "stats [OWNER/REPO]",
+		Short: "Show what the gate caught, got wrong, cost and kept waiting, over time",
+		Long: "Show blockers, waivers, overrides, waiting time, spend and the predictions' hit rate\n" +
+			"over time, for one repository or for all.\n" + storeHelp,
+		Example: "  harness stats acme/shop\n  harness stats --since 52w --html stats.html",
+		Args:    cobra.MaximumNArgs(1),
+	}
+	since := cmd.Flags().String("since", "30d", sinceHelp)
+	page := cmd.Flags().String("html", "", "also draw the figures as a page with charts, in this `file`")
+	output := formatsFlag(cmd, "text", "csv", "json")
+	cmd.RunE = func(cmd *cobra.Command, args []string) error {
+		past, err := readHistory(cmd.Context(), args, *since)
+		if err != nil {
+			return err
+		}
+		r := stats.New(past.name, past.repos, past.since, time.Now())
+		if *page != "" {
+			if err := writePage(*page, r); err != nil {
+				return fmt.Errorf("write the page: %w", err)
+			}
+		}
+		switch output.name {
+		case "json":
+			err = printJSON(r)
+		case "csv":
+			_, err = os.Stdout.WriteString(r.CSV())
+		default:
+			_, err = os.Stdout.WriteString(r.Text())
+		}
+		return err
+	}
+	return cmd
+}
+
+func writePage(file string, r stats.Report) error {
+	page, err := r.HTML()
+	if err != nil {
+		return err
+	}
+	return os.WriteFile(file, []byte(page), 0o666)
+}
+
+const sinceHelp = "the `span` up to today, in UTC: 30d, 12w, a date such as 2026-01-31, or all"
+
+// A historySpan is the records that a command line asks for.
+type historySpan struct {
+	name  string // empty for every repository
+	since time.Time
+	repos []history.Repo
+}
+
+func readHistory(ctx context.Context, args []string, since string) (h historySpan, err error) {
+	if h.since, err = stats.ParseSince(since, time.Now()); err != nil {
+		return h, fmt.Errorf("--since is %q; %w", since, err)
+	}
+	if len(args) > 0 {
+		t, err := parseTarget(args[0])
+		if err != nil || t.number != 0 {
+			return h, fmt.Errorf("%q names no repository: write OWNER/REPO or its URL, or nothing for all", args[0])
+		}
+		h.name = t.repo()
+	}
+	s, err := openStore(ctx)
+	if err != nil {
+		return h, err
+	}
+	defer s.Close()
+	h.repos, err = history.Repos(ctx, s, h.name)
+	return h, err
+}

@@ -1,0 +1,83 @@
+package stats
+
+import (
+	_ "embed"
+	"html/template"
+	"strings"
+)
+
+//go:embed page.html
+var pageSource string
+
+type page struct {
+	Report
+	Subject string
+	Note    string
+	Tiles   []tile
+	Charts  []chart
+	Missed  []missedBar
+	Columns []string
+	Rows    [][]string
+}
+
+type tile struct{ Name, Value string }
+
+type missedBar struct {
+	Category       string
+	Count, Percent int // of the longest bar
+}
+
+// HTML returns a page with charts, which has no script and loads nothing.
+func (r Report) HTML() (string, error) {
+	// Parsed here, so that no other command pays for it at its start.
+	t, err := template.New("page").Parse(pageSource)
+	if err != nil {
+		return "", err
+	}
+	var b strings.Builder
+	err = t.Execute(&b, r.page())
+	return b.String(), err
+}
+
+func (r Report) page() page {
+	p := page{Report: r, Subject: r.subject()}
+	if r.Total.quiet() {
+		p.Note = nothingYet
+		return p
+	}
+	if r.Estimated {
+		p.Note = estimated
+	}
+	for _, m := range []measure{pulls, fixed, falsePositives, overrides, blindRate, waitMedian, spend, pullCost} {
+		p.Tiles = append(p.Tiles, tile{m.name, m.show(r.Total)})
+	}
+	p.Charts = []chart{
+		r.chart("Blockers", "Defects that stopped a merge, and those that a push then fixed.", blockers, fixed),
+		r.chart("Waivers and overrides", "Where a person lifted the gate.", falsePositives, otherWaivers, overrides),
+		r.chart("Waiting time", "From a push to its first verdict.", waitMedian, waitP90),
+		r.chart("Spend", "On models, by every workflow.", spend),
+		r.chart("Predictions that hit", "Only the guided reader is told of them, so the blind one's rate is the honest one.", blindRate, guidedRate),
+	}
+	worst := r.Total.missed()
+	for _, category := range worst {
+		n := r.Total.Missed[category]
+		p.Missed = append(p.Missed, missedBar{category, n, 100 * n / r.Total.Missed[worst[0]]})
+	}
+	row := func(name string, f Figures) {
+		cells := []string{name}
+		for _, m := range measures {
+			cells = append(cells, m.show(f))
+		}
+		p.Rows = append(p.Rows, cells)
+	}
+	for _, m := range measures {
+		p.Columns = append(p.Columns, m.name)
+	}
+	for _, period := range r.Periods {
+		if !period.quiet() {
+			row(r.Step.label(period.From), period)
+		}
+	}
+	row("Total", r.Total)
+	return p
+}
