@@ -102,6 +102,8 @@ func interpret(event string, p payload) (signal, bool) {
 		ok = s.comment(p, job.Comment{Number: p.PullRequest.Number, Thread: cmp.Or(p.Comment.InReplyTo, p.Comment.ID)})
 	case "issues.opened":
 		s.subject.Kind, s.subject.Number = job.Triage, p.Issue.Number
+	case "issues.deleted", "issues.transferred":
+		s.subject.Kind, s.note.Gone = job.Index, max(0, p.Issue.Number)
 	case "issues.edited":
 		s.subject.Kind, s.debounce = job.Index, true
 	case "workflow_run.completed":

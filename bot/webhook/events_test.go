@@ -34,6 +34,7 @@ var events = []struct{ event, action, fields, queued string }{
 	{"issue_comment", "created", `"issue": {"number": 7},` + byPerson, "ship/2/7 in 0s"},
 	{"issue_comment", "created", onPull + `, "comment": {"id": 5, "body": "/harness stop"}`, "ship/2/7 in 0s"},
 	{"issues", "opened", `"issue": {"number": 7}`, "triage/2/7 in 0s"},
+	{"issues", "transferred", `"issue": {"number": 7}`, "index/2 in 0s"},
 	{"workflow_run", "completed", `"workflow_run": {"head_sha": "abc", "head_branch": "main", "event": "push"}`, "ci-branch/2 in 0s"},
 	{"workflow_run", "completed", `"workflow_run": {"head_sha": "abc", "head_branch": "main", "event": "pull_request"}`, "ci-commit/2/abc in 0s"},
 	{"issue_comment", "created", onPull + "," + strings.Replace(byPerson, "User", "Bot", 1), ""},

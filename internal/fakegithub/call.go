@@ -51,6 +51,9 @@ func (c *call) serve(rt route) reply {
 		if c.issue = c.repo.issue(number); c.issue == nil {
 			return notFound()
 		}
+		if gone := c.issue.gone; gone != 0 {
+			return refuse(gone, http.StatusText(gone))
+		}
 		c.pull = c.issue.pull
 		if c.pull == nil && c.param("pull") != "" {
 			return notFound()

@@ -14,6 +14,7 @@ type issue struct {
 	title, body, author      string
 	created, updated, closed time.Time
 	reason                   string // for its last change of state
+	gone                     int    // the status that answers for it once it is deleted or moved
 	labels                   []*label
 }
 

@@ -3,6 +3,7 @@ package fakegithub
 import (
 	"cmp"
 	"encoding/json"
+	"net/http"
 	"slices"
 	"time"
 )
@@ -42,6 +43,18 @@ func (i *Issue) Close(reason string) {
 	i.setOpen(i.person(), false, reason)
 }
 
+// Delete deletes the issue.
+func (i *Issue) Delete() { i.remove("deleted", http.StatusGone) }
+
+// Transfer moves the issue to a repository that the App cannot read.
+func (i *Issue) Transfer() { i.remove("transferred", http.StatusNotFound) }
+
+func (i *issue) remove(action string, status int) {
+	defer i.lock()()
+	i.gone = status
+	i.announce(action, i.person(), nil)
+}
+
 func (i *issue) setOpen(sender string, open bool, reason string) {
 	switch {
 	case open == i.open():
@@ -72,7 +85,7 @@ func (c *call) listIssues() reply {
 	}
 	state := cmp.Or(c.query("state"), "open")
 	issues := where(c.repo.issues, func(i *issue) bool {
-		return (state == "all" || state == i.state()) && c.wants("creator", i.author) && !i.updated.Before(since)
+		return i.gone == 0 && (state == "all" || state == i.state()) && c.wants("creator", i.author) && !i.updated.Before(since)
 	})
 	if c.query("sort") == "updated" {
 		slices.SortStableFunc(issues, func(a, b *issue) int { return a.updated.Compare(b.updated) })

@@ -85,6 +85,7 @@ type Note struct {
 
 	Rewritten string `json:"rewritten,omitempty"` // for a repository's sweep: this ref was force-pushed
 	Workflow  int64  `json:"workflow,omitempty"`  // for the default branch's CI: this one has a new result
+	Gone      int    `json:"gone,omitempty"`      // for the index: this issue was deleted or moved
 }
 
 // An Arrival is when a pull request came to have a head and a base, by GitHub's clock.
