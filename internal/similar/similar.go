@@ -1,27 +1,41 @@
 // Package similar finds likely duplicates of an issue, with no model.
-// docs/duplicates.md says how it ranks, and how well.
+// docs/triage.md says how it ranks, and how well.
 package similar
 
 import (
 	"cmp"
+	"hash/fnv"
 	"math"
 	"slices"
-	"strings"
 )
 
 // MaxBody is how many bytes of a body count.
 const MaxBody = 8000
 
 const (
-	k1, b       = 1.2, 0.75 // BM25's usual values
-	titleWeight = 3         // a word of the title counts as this many of the body
-	queryTerms  = 50        // only a query's most telling terms are searched for
+	k1, lengthWeight = 1.2, 0.75 // BM25's usual k1 and b
+	titleWeight      = 3         // a word of the title counts as this many of the body
+	queryTerms       = 50        // only a query's most telling terms are searched for
 )
 
-// A Document is an issue.
+// A Document is an issue. Its number is not negative.
 type Document struct {
 	Number      int
 	Title, Body string
+}
+
+func (d Document) counts() map[term]int {
+	counts, hash := map[term]int{}, fnv.New32a()
+	add := func(text string, weight int) {
+		tokens(text, func(word string) {
+			hash.Reset()
+			hash.Write([]byte(word))
+			counts[term(hash.Sum32())] += weight
+		})
+	}
+	add(d.Title, titleWeight)
+	add(d.Body[:min(len(d.Body), MaxBody)], 1)
+	return counts
 }
 
 // A Match is a likely duplicate. Scores compare only within one search.
@@ -30,79 +44,35 @@ type Match struct {
 	Score  float64
 }
 
-// An Index holds documents in memory. Searches may run together, but not with Put.
-type Index struct {
-	terms    map[string]int32 // places in postings
-	postings [][]posting
-	slots    map[int]int32 // places in docs, by number
-	docs     []indexed
-	length   float64 // of all documents
-}
-
-type posting struct {
-	slot  int32
-	count float32
-}
-
-type indexed struct {
-	number int
-	length float64
-	terms  []int32 // to take its postings out again
-}
+// An Index is blocks, by [BlockOf]. Searches may run together, but not with a change.
+type Index map[int]*Block
 
 // NewIndex returns an empty index.
-func NewIndex() *Index { return &Index{terms: map[string]int32{}, slots: map[int]int32{}} }
+func NewIndex() Index { return Index{} }
 
 // Put adds a document, or replaces the one with its number.
-func (x *Index) Put(d Document) {
-	slot, ok := x.slots[d.Number]
-	if !ok {
-		slot = int32(len(x.docs))
-		x.slots[d.Number], x.docs = slot, append(x.docs, indexed{})
-	}
-	old := x.docs[slot]
-	for _, id := range old.terms {
-		x.postings[id] = slices.DeleteFunc(x.postings[id], func(p posting) bool { return p.slot == slot })
-	}
-	counts := d.counts()
-	doc := indexed{number: d.Number, terms: make([]int32, 0, len(counts))}
-	for term, count := range counts {
-		id, ok := x.terms[term]
-		if !ok {
-			id = int32(len(x.postings))
-			x.terms[term], x.postings = id, append(x.postings, nil)
-		}
-		x.postings[id] = append(x.postings[id], posting{slot, float32(count)})
-		doc.terms, doc.length = append(doc.terms, id), doc.length+count
-	}
-	x.docs[slot], x.length = doc, x.length+doc.length-old.length
-}
-
-func (d Document) counts() map[string]float64 {
-	counts := map[string]float64{}
-	tokens(d.Title, func(term string) { counts[term] += titleWeight })
-	tokens(d.Body[:min(len(d.Body), MaxBody)], func(term string) { counts[term]++ })
-	return counts
+func (x Index) Put(d Document) {
+	n := BlockOf(d.Number)
+	x[n] = cmp.Or(x[n], &Block{}).With(d)
 }
 
 // Search returns at most limit documents with a lower number than the query's, the likeliest first.
-func (x *Index) Search(query Document, limit int) []Match {
-	scores, mean := make([]float64, len(x.docs)), x.length/float64(len(x.docs))
-	for _, term := range x.telling(query) {
-		for _, p := range term.postings {
-			count := float64(p.count)
-			scores[p.slot] += term.weight * count * (k1 + 1) / (count + k1*(1-b+b*x.docs[p.slot].length/mean))
-		}
+func (x Index) Search(query Document, limit int) []Match {
+	var docs, length float64
+	for _, b := range x {
+		docs, length = docs+float64(b.docs), length+float64(b.length)
 	}
+	terms, mean := x.telling(query, docs), length/docs
 	var best []Match
-	for slot, score := range scores {
-		number := x.docs[slot].number
-		if score == 0 || number >= query.Number {
-			continue
-		}
-		m := Match{number, score}
-		if i, _ := slices.BinarySearchFunc(best, m, likelier); i < limit {
-			best = slices.Insert(best[:min(len(best), limit-1)], i, m)
+	for n, b := range x {
+		for place, score := range b.scores(terms, mean) {
+			m := Match{n*BlockSize + place, score}
+			if score == 0 || m.Number >= query.Number {
+				continue
+			}
+			if i, _ := slices.BinarySearchFunc(best, m, likelier); i < limit {
+				best = slices.Insert(best[:min(len(best), limit-1)], i, m)
+			}
 		}
 	}
 	return best
@@ -110,32 +80,41 @@ func (x *Index) Search(query Document, limit int) []Match {
 
 func likelier(a, b Match) int { return cmp.Or(cmp.Compare(b.Score, a.Score), b.Number-a.Number) }
 
+// scores is BM25, by place. mean is a document's mean length.
+func (b *Block) scores(terms []weighted, mean float64) (scores [BlockSize]float64) {
+	for _, t := range terms {
+		for _, p := range b.having(t.term) {
+			count, length := float64(p.count()), float64(b.lengths[p.place()])
+			scores[p.place()] += t.weight * count * (k1 + 1) / (count + k1*(1-lengthWeight+lengthWeight*length/mean))
+		}
+	}
+	return scores
+}
+
 type weighted struct {
-	term     string
-	weight   float64
-	postings []posting
+	term   term
+	weight float64
 }
 
 // telling returns the query's weightiest terms among those that another document has.
 // A template's words are in many documents, so they weigh little.
-func (x *Index) telling(query Document) []weighted {
-	self, isIndexed := x.slots[query.Number]
+func (x Index) telling(query Document, docs float64) []weighted {
+	own := cmp.Or(x[BlockOf(query.Number)], &Block{})
+	isOwn := func(p posting) bool { return p.place() == query.Number%BlockSize }
 	var terms []weighted
-	for term, count := range query.counts() {
-		id, ok := x.terms[term]
-		if !ok {
-			continue
+	for t, count := range query.counts() {
+		var others float64
+		for _, b := range x {
+			others += float64(len(b.having(t)))
 		}
-		postings := x.postings[id]
-		if len(postings) == 0 || len(postings) == 1 && isIndexed && postings[0].slot == self {
-			continue
+		if slices.ContainsFunc(own.having(t), isOwn) {
+			others--
 		}
-		n := float64(len(postings))
-		idf := math.Log(1 + (float64(len(x.docs))-n+0.5)/(n+0.5))
-		terms = append(terms, weighted{term, idf * (1 + math.Log(count)), postings})
+		if others > 0 {
+			idf := math.Log(1 + (docs-others+0.5)/(others+0.5))
+			terms = append(terms, weighted{t, idf * (1 + math.Log(float64(count)))})
+		}
 	}
-	slices.SortFunc(terms, func(a, b weighted) int {
-		return cmp.Or(cmp.Compare(b.weight, a.weight), strings.Compare(a.term, b.term))
-	})
+	slices.SortFunc(terms, func(a, b weighted) int { return cmp.Or(cmp.Compare(b.weight, a.weight), cmp.Compare(a.term, b.term)) })
 	return terms[:min(len(terms), queryTerms)]
 }

@@ -1,13 +1,9 @@
 package similar
 
 import (
-	"fmt"
-	"math/rand/v2"
-	"runtime"
 	"slices"
 	"strings"
 	"testing"
-	"time"
 	"unicode"
 	"unicode/utf8"
 )
@@ -51,7 +47,7 @@ func FuzzTokens(f *testing.F) {
 	})
 }
 
-func found(x *Index, query Document, limit int) []int {
+func found(x Index, query Document, limit int) []int {
 	var numbers []int
 	for _, m := range x.Search(query, limit) {
 		numbers = append(numbers, m.Number)
@@ -123,39 +119,5 @@ func TestOnlyTheStartOfABodyCounts(t *testing.T) {
 	x.Put(Document{Number: 2, Body: strings.Repeat(" ", MaxBody) + "crash"})
 	if got := found(x, Document{Number: 3, Title: "crash"}, 5); !slices.Equal(got, []int{1}) {
 		t.Errorf("got %v", got)
-	}
-}
-
-// BenchmarkSearch has 100,000 issues of 160 words, drawn by Zipf's law.
-func BenchmarkSearch(b *testing.B) {
-	const issues = 100_000
-	zipf := rand.NewZipf(rand.New(rand.NewPCG(1, 2)), 1.1, 2, 500_000)
-	words := func(n int, next func() uint64) string {
-		var text []byte
-		for range n {
-			text = fmt.Appendf(text, "word%d ", next())
-		}
-		return string(text)
-	}
-	x, start := NewIndex(), time.Now()
-	for n := range issues {
-		x.Put(Document{n, words(10, zipf.Uint64), words(150, zipf.Uint64)})
-	}
-	built := time.Since(start)
-	var memory runtime.MemStats
-	runtime.GC()
-	runtime.ReadMemStats(&memory)
-	var rank uint64
-	for name, body := range map[string]string{
-		"typical":         words(150, zipf.Uint64),
-		"commonest words": words(queryTerms, func() uint64 { rank++; return rank - 1 }),
-	} {
-		b.Run(name, func(b *testing.B) {
-			for b.Loop() {
-				x.Search(Document{Number: issues, Body: body}, 10)
-			}
-			b.ReportMetric(built.Seconds(), "build-s")
-			b.ReportMetric(float64(memory.HeapAlloc)/1e6, "heap-MB")
-		})
 	}
 }

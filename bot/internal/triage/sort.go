@@ -6,11 +6,9 @@ import (
 	"fmt"
 	"regexp"
 	"slices"
-	"strconv"
 	"strings"
 
 	"harness/agent"
-	"harness/bot/internal/job"
 	"harness/internal/codetools"
 	"harness/internal/forge"
 	"harness/internal/lang"
@@ -22,11 +20,7 @@ import (
 //go:embed prompts/triage.md
 var triagePrompt string
 
-const (
-	candidates = 10 // older issues that the model is shown
-	maxChain   = 5  // duplicates of duplicates that are followed
-	maxEach    = 3  // labels, places and questions
-)
+const maxEach = 3 // labels, places and questions
 
 type answer struct {
 	Labels      []string `json:"labels"`
@@ -43,19 +37,12 @@ type result struct {
 	Trouble  string   `json:"trouble,omitempty"`
 }
 
-type relation string
-
-const (
-	duplicate  relation = "duplicate"  // it is open
-	regression relation = "regression" // it was fixed
-	declined   relation = "declined"   // it was closed with no fix
-)
-
 func (t *triage) sort(ctx context.Context, session *agent.Session) (result, error) {
 	labels, err := t.tracker.Labels(ctx)
 	if err != nil {
 		return result{}, err
 	}
+	labels = slices.DeleteFunc(labels, func(l forge.Label) bool { return slices.Contains(decisions, strings.ToLower(l.Name)) })
 	older, err := t.older(ctx)
 	if err != nil {
 		return result{}, err
@@ -74,31 +61,13 @@ func (t *triage) sort(ctx context.Context, session *agent.Session) (result, erro
 	}
 	r := result{answer: checked(got.Value, labels, code.Without(t.Settings.Withheld.Match))}
 	if i := slices.IndexFunc(older, func(o forge.Issue) bool { return o.Number == got.Value.DuplicateOf }); i >= 0 {
-		original, err := t.endOfChain(ctx, older[i])
-		r.DuplicateOf, r.Relation = original.Number, relationTo(original)
-		return r, err
+		r.DuplicateOf, r.Relation, err = t.endOfChain(ctx, older[i])
 	}
-	return r, nil
+	return r, err
 }
 
-// older returns the likeliest duplicates as they are now. One that was deleted or moved is left out.
-func (t *triage) older(ctx context.Context) ([]forge.Issue, error) {
-	matches, err := t.workflow.similarTo(ctx, t.Repo, t.issue, candidates)
-	if err != nil {
-		return nil, err
-	}
-	var issues []forge.Issue
-	for _, m := range matches {
-		issue, err := t.tracker.Issue(ctx, m.Number)
-		if err != nil && !forge.Permanent(err) {
-			return nil, err
-		}
-		if err == nil && issue.Number == m.Number {
-			issues = append(issues, issue)
-		}
-	}
-	return issues, nil
-}
+// decisions are GitHub's default labels that record what a person has decided.
+var decisions = []string{"duplicate", "good first issue", "help wanted", "invalid", "wontfix"}
 
 // brief takes about room tokens at most.
 func brief(issue forge.Issue, labels []forge.Label, older []forge.Issue, room int) string {
@@ -144,59 +113,7 @@ func checked(a answer, labels []forge.Label, code *repo.Snapshot) answer {
 	return kept
 }
 
-var (
-	placeForm    = regexp.MustCompile(`^(.+?)(:[0-9]{1,7}(?:-[0-9]{1,7})?)?$`)
-	markedAsCopy = regexp.MustCompile(`(?im)^\s*duplicate of #([0-9]{1,9})\b`)
-)
-
-// endOfChain follows an issue that was closed as a duplicate to the one that it repeats.
-func (t *triage) endOfChain(ctx context.Context, issue forge.Issue) (forge.Issue, error) {
-	for range maxChain {
-		if issue.Open {
-			break
-		}
-		number, err := t.originalOf(ctx, issue)
-		if err != nil || number == 0 || number >= t.Number {
-			return issue, err
-		}
-		next, err := t.tracker.Issue(ctx, number)
-		if forge.Permanent(err) || next.IsPull {
-			break
-		} else if err != nil {
-			return issue, err
-		}
-		issue = next
-	}
-	return issue, nil
-}
-
-// originalOf goes by GitHub's "Duplicate of #N" comment, else by an earlier triage that a person agreed with.
-func (t *triage) originalOf(ctx context.Context, closed forge.Issue) (int, error) {
-	posts, err := t.tracker.Conversation(ctx, closed.Number)
-	if err != nil {
-		return 0, err
-	}
-	for _, p := range slices.Backward(posts) {
-		if m := markedAsCopy.FindStringSubmatch(p.Body); m != nil {
-			return strconv.Atoi(m[1])
-		}
-	}
-	if closed.Reason != "duplicate" {
-		return 0, nil
-	}
-	earlier, err := job.Peek[state](ctx, t.Board.Store, job.Subject{Kind: job.Triage, Repo: t.Repo, Number: closed.Number}.Key())
-	return earlier.Result.DuplicateOf, err
-}
-
-func relationTo(original forge.Issue) relation {
-	switch {
-	case original.Open:
-		return duplicate
-	case original.Reason == "not_planned" || original.Reason == "duplicate":
-		return declined
-	}
-	return regression
-}
+var placeForm = regexp.MustCompile(`^(.+?)(:[0-9]{1,7}(?:-[0-9]{1,7})?)?$`)
 
 // markdown is the comment, or "" if there is nothing to add. Labels speak for themselves.
 func (r result) markdown(say lang.Language) string {
@@ -208,6 +125,8 @@ func (r result) markdown(say lang.Language) string {
 		blocks = append(blocks, say.F("**A possible regression:** this looks like #%d, which was closed as fixed.", r.DuplicateOf))
 	case declined:
 		blocks = append(blocks, say.F("**This looks like #%d**, which was closed with no fix.", r.DuplicateOf))
+	case deadEnd:
+		blocks = append(blocks, say.F("**This looks like #%d**, which was closed as a duplicate.", r.DuplicateOf))
 	}
 	if (len(blocks) > 0 || len(r.Code) > 0) && r.Summary != "" {
 		blocks = append(blocks, markdown.Inline(r.Summary))

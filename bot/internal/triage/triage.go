@@ -4,9 +4,9 @@
 //
 // Keys:
 //
-//	triage/REPO/NUMBER  what was found, and its comment
-//	issues/REPO         how far the copy of the repository's issues has come
-//	issues/REPO/SHARD   the titles and bodies of a hundred issues
+//	triage/REPO/NUMBER         what was found, and its comment
+//	issues/VERSION/REPO        how far the index of the repository's issues has come
+//	issues/VERSION/REPO/BLOCK  a similar.Block
 package triage
 
 import (
@@ -26,7 +26,7 @@ import (
 )
 
 const (
-	// maxWaits is how often a triage waits for a new repository's issues to be copied.
+	// maxWaits is how often a triage waits for a new repository's issues to be indexed.
 	maxWaits = 20
 	// patience is how many runs in a row wait for a model.
 	patience = 5
@@ -49,7 +49,7 @@ type Workflow struct {
 	Source  func(forge.Repo) workspace.Source
 	Tracker func(forge.Repo) Tracker
 
-	indexes indexes
+	cache cache
 }
 
 type state struct {
@@ -88,31 +88,30 @@ func (w *Workflow) Run(ctx context.Context, j *job.Job) (time.Time, error) {
 	}
 	asked := s.Wanted > 1
 	t := &triage{Job: j, workflow: w, tracker: w.Tracker(j.Repo)}
-	if t.issue, err = t.tracker.Issue(ctx, j.Number); err != nil || t.issue.IsPull || !asked && (t.issue.ByBot || !t.issue.Open) {
+	if t.issue, err = t.tracker.Issue(ctx, j.Number); err != nil || t.issue.IsPull || t.issue.Number != j.Number || !asked && (t.issue.ByBot || !t.issue.Open) {
 		return time.Time{}, err
 	}
 	if t.Workspace, err = w.Loaded(ctx, j.Repo, w.Source(j.Repo)); err != nil || !asked && !t.Settings.Triage.Enabled {
 		return time.Time{}, err
 	}
 	if s.Wanted > s.Serial {
-		caughtUp, err := w.sync(ctx, j.Repo)
+		caughtUp, err := w.catchUp(ctx, j.Repo)
 		if err != nil {
 			return time.Time{}, err
 		}
-		if !caughtUp {
-			if err := w.Board.Signal(ctx, job.Subject{Kind: job.Index, Repo: j.Repo}, job.Note{}, 0); err != nil {
-				return time.Time{}, err
-			}
-			if s.Waits++; s.Waits <= maxWaits {
-				return time.Now().Add(w.Operator.Timing.Retry), record.Save(ctx)
-			}
+		if !caughtUp && s.Waits < maxWaits {
+			s.Waits++
+			return time.Now().Add(w.Operator.Timing.Retry), record.Save(ctx)
 		}
 		if s.Result, err = t.decide(ctx, s.Wanted, asked); err != nil {
 			return time.Time{}, err
 		}
 		s.Serial, s.Labelled = s.Wanted, false
+		s.Comment.Digest = "" // someone may have deleted it
 	}
-	if err := t.publish(ctx, record, asked); err != nil && !forge.Permanent(err) {
+	if err := t.publish(ctx, record, asked); forge.Permanent(err) {
+		j.Log.Warn("triage comment refused", "error", err.Error())
+	} else if err != nil {
 		return time.Time{}, err
 	}
 	return time.Time{}, record.Save(ctx)
@@ -143,7 +142,9 @@ func (t *triage) publish(ctx context.Context, record *job.Record[state], asked b
 		return err
 	}
 	if !s.Labelled && len(s.Result.Labels) > 0 {
-		if err := t.tracker.AddLabels(ctx, t.Number, s.Result.Labels); err != nil && !forge.Permanent(err) {
+		if err := t.tracker.AddLabels(ctx, t.Number, s.Result.Labels); forge.Permanent(err) {
+			t.Log.Warn("labels refused", "error", err.Error())
+		} else if err != nil {
 			return err
 		}
 	}

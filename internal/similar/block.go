@@ -1,0 +1,125 @@
+package similar
+
+import (
+	"encoding/base64"
+	"encoding/binary"
+	"errors"
+	"math"
+	"slices"
+)
+
+// Version rises when the terms of a text, or a block's encoding, change. Stored blocks of another version are useless.
+const Version = 1
+
+// BlockSize is how many consecutive numbers share a block.
+const BlockSize = 256
+
+// A term is a word's hash. An index holds no text.
+type term uint32
+
+// A posting packs a term, a document's place in its block and a count, so that postings sort by term.
+type posting uint64
+
+const endOfPostings = 1 << 48
+
+func pack(t term, place, count int) posting {
+	return posting(t)<<16 | posting(place)<<8 | posting(min(count, math.MaxUint8))
+}
+
+func (p posting) term() term { return term(p >> 16) }
+func (p posting) place() int { return int(uint8(p >> 8)) }
+func (p posting) count() int { return int(uint8(p)) }
+
+// A Block is the index of neighbouring documents: the unit in which an index is
+// stored, so that neither loading nor changing it reads any other document's text.
+// The zero Block is empty.
+type Block struct {
+	postings     []posting // sorted
+	lengths      [BlockSize]int32
+	docs, length int
+}
+
+// BlockOf returns the block that a document's number belongs to.
+func BlockOf(number int) int { return number / BlockSize }
+
+// With returns a block in which documents, all of this block, replace those with their
+// numbers. One with no words is thereby removed.
+func (b *Block) With(docs ...Document) *Block {
+	var replaced [BlockSize]bool
+	var added []posting
+	for _, d := range slices.Backward(docs) {
+		if place := d.Number % BlockSize; !replaced[place] {
+			replaced[place] = true
+			for t, count := range d.counts() {
+				added = append(added, pack(t, place, count))
+			}
+		}
+	}
+	slices.Sort(added)
+	merged := make([]posting, 0, len(b.postings)+len(added))
+	for _, p := range b.postings {
+		for len(added) > 0 && added[0] < p {
+			merged, added = append(merged, added[0]), added[1:]
+		}
+		if !replaced[p.place()] {
+			merged = append(merged, p)
+		}
+	}
+	return newBlock(append(merged, added...))
+}
+
+func newBlock(postings []posting) *Block {
+	b := &Block{postings: postings}
+	for _, p := range postings {
+		if b.lengths[p.place()] == 0 {
+			b.docs++
+		}
+		b.lengths[p.place()] += int32(p.count())
+		b.length += p.count()
+	}
+	return b
+}
+
+// having returns the postings of a term.
+func (b *Block) having(t term) []posting {
+	start, _ := slices.BinarySearch(b.postings, pack(t, 0, 0))
+	end := start
+	for end < len(b.postings) && b.postings[end].term() == t {
+		end++
+	}
+	return b.postings[start:end]
+}
+
+// MarshalText writes the number of postings and the gaps between them, as varints in base64.
+func (b *Block) MarshalText() ([]byte, error) {
+	data, last := binary.AppendUvarint(nil, uint64(len(b.postings))), posting(0)
+	for _, p := range b.postings {
+		data, last = binary.AppendUvarint(data, uint64(p-last)), p
+	}
+	return base64.StdEncoding.AppendEncode(nil, data), nil
+}
+
+var errDamaged = errors.New("a block of the issue index is damaged")
+
+// UnmarshalText reads what MarshalText wrote.
+func (b *Block) UnmarshalText(text []byte) error {
+	data, err := base64.StdEncoding.AppendDecode(nil, text)
+	count, size := binary.Uvarint(data)
+	if err != nil || size <= 0 || count > uint64(len(data)) {
+		return errDamaged
+	}
+	postings, last := make([]posting, count), posting(0)
+	for i := range postings {
+		data = data[size:]
+		var gap uint64
+		if gap, size = binary.Uvarint(data); size <= 0 || gap >= uint64(endOfPostings-last) {
+			return errDamaged
+		}
+		if last += posting(gap); last.count() == 0 {
+			return errDamaged
+		}
+		postings[i] = last
+	}
+	*b = *newBlock(postings)
+	return nil
+}
