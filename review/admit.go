@@ -123,7 +123,7 @@ func (r *round) reprieved() []candidate {
 // weigh settles whether a candidate blocks.
 func (r *round) weigh(ctx context.Context, c *candidate, number int) error {
 	late, critical := r.late(*c), c.Severity == Critical
-	if c.Blocking() && c.Unverified() && (!late || critical) {
+	if c.Blocking() && c.Unverified() && (!late || critical) && !r.NoVerification {
 		r.progress("Verifying: %s", c.Title)
 		if _, err := r.verify(ctx, fmt.Sprint("verify ", number), &c.Finding, ""); err != nil {
 			return err

@@ -41,7 +41,7 @@ var fencedCode = regexp.MustCompile("(?m)^>[ \\t>]*(```|~~~).*\\n(>.*\\n)*?(>[ \
 
 // predict runs before a change is first read. A review goes on without it if it fails.
 func (r *round) predict(ctx context.Context) error {
-	if len(r.pending) == 0 || len(r.ledger.Predictions) > 0 && !r.Full {
+	if r.NoPredictions || len(r.pending) == 0 || len(r.ledger.Predictions) > 0 && !r.Full {
 		return nil
 	}
 	r.progress("Predicting")

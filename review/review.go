@@ -48,6 +48,9 @@ type Input struct {
 	Breaches []Breach               // found by the caller; each blocks while it lasts
 	Own      func(path string) bool // files that the App itself wrote, and that need no reading
 	Progress func(step string)
+
+	// These switch a step off, to measure what it is worth.
+	NoPredictions, NoVerification bool
 }
 
 // A Lesson is an entry of the repository's memory.

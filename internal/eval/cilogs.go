@@ -46,7 +46,7 @@ func CILogs(dir string) (CILogScore, error) {
 		if name, ok := strings.CutSuffix(file.Name(), ".jsonl"); ok {
 			set, err := scoreCILogSet(dir, name)
 			if err != nil {
-				return CILogScore{}, fmt.Errorf("%s: %w", file.Name(), err)
+				return CILogScore{}, err
 			}
 			score.Sets = append(score.Sets, set)
 		}
@@ -58,7 +58,7 @@ func CILogs(dir string) (CILogScore, error) {
 }
 
 func scoreCILogSet(dir, name string) (CILogSet, error) {
-	cases, err := readCILogCases(filepath.Join(dir, name+".jsonl"))
+	cases, err := readRows(filepath.Join(dir, name+".jsonl"), ciLogCase.follows)
 	if err != nil {
 		return CILogSet{}, err
 	}
@@ -67,7 +67,7 @@ func scoreCILogSet(dir, name string) (CILogSet, error) {
 	for _, c := range cases {
 		kept, err := c.evidenceKept(dir)
 		if err != nil {
-			return CILogSet{}, fmt.Errorf("%s: %w", c.ID, err)
+			return CILogSet{}, fmt.Errorf("%s.jsonl: %s: %w", name, c.ID, err)
 		}
 		set.All.add(kept)
 		if tuning[c.Repo] {

@@ -2,7 +2,6 @@ package eval
 
 import (
 	"bytes"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"os"
@@ -25,26 +24,14 @@ type ciLogCase struct {
 // A ciLogSpan is a first and a last line.
 type ciLogSpan [2]int
 
-func readCILogCases(path string) ([]ciLogCase, error) {
-	data, err := os.ReadFile(path)
-	if err != nil {
-		return nil, err
+func (c ciLogCase) follows([]ciLogCase) error {
+	if c.Log == "" || len(c.Evidence) == 0 {
+		return errors.New("a row needs `log` and `evidence`")
 	}
-	var cases []ciLogCase
-	for rows := json.NewDecoder(bytes.NewReader(data)); rows.More(); {
-		var c ciLogCase
-		if err := rows.Decode(&c); err != nil {
-			return nil, fmt.Errorf("row %d: %w", len(cases)+1, err)
-		}
-		cases = append(cases, c)
-	}
-	return cases, nil
+	return nil
 }
 
 func (c ciLogCase) evidenceKept(dir string) (bool, error) {
-	if len(c.Evidence) == 0 {
-		return false, errors.New("no evidence is labeled")
-	}
 	log, err := os.ReadFile(filepath.Join(dir, c.Log))
 	if err != nil {
 		return false, err

@@ -1,9 +1,7 @@
 package eval
 
 import (
-	"bytes"
 	"cmp"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"os"
@@ -54,7 +52,7 @@ func Duplicates(dir string) (DuplicateScore, error) {
 		if !strings.EqualFold(filepath.Ext(entry.Name()), ".jsonl") {
 			continue
 		}
-		issues, err := readTracker(filepath.Join(dir, entry.Name()))
+		issues, err := readRows(filepath.Join(dir, entry.Name()), labelledIssue.follows)
 		if err != nil {
 			return DuplicateScore{}, err
 		}
@@ -92,28 +90,6 @@ func duplicateScore(file string, issues int, ranks []int) DuplicateScore {
 		return float64(len(hits)) / float64(max(len(ranks), 1))
 	}
 	return DuplicateScore{File: file, Issues: issues, Queries: len(ranks), RecallAt5: recall(5), RecallAt10: recall(10)}
-}
-
-func readTracker(path string) ([]labelledIssue, error) {
-	data, err := os.ReadFile(path)
-	if err != nil {
-		return nil, err
-	}
-	var issues []labelledIssue
-	for i, line := range bytes.Split(bytes.TrimPrefix(data, []byte("\ufeff")), []byte("\n")) {
-		if len(bytes.TrimSpace(line)) == 0 {
-			continue
-		}
-		var issue labelledIssue
-		if err = json.Unmarshal(line, &issue); err == nil {
-			err = issue.follows(issues)
-		}
-		if err != nil {
-			return nil, fmt.Errorf("%s:%d: %w", path, i+1, err)
-		}
-		issues = append(issues, issue)
-	}
-	return issues, nil
 }
 
 // follows says why the issue cannot come after the earlier ones, or nil.

@@ -11,6 +11,7 @@ import (
 	"harness/internal/lang"
 	"harness/internal/report"
 	"harness/internal/trusted"
+	"harness/repo"
 	"harness/review"
 )
 
@@ -21,7 +22,7 @@ type Change struct {
 }
 
 // FromGit is [Prepare] for a checkout's change. Its commit messages stand in for a pull request's description.
-func FromGit(ctx context.Context, operator config.Operator, repo string, change git.Change) (Change, error) {
+func FromGit(ctx context.Context, operator config.Operator, repoName string, change git.Change) (Change, error) {
 	in := review.Input{
 		Head: change.Head, Base: change.Base, Trusted: change.Trusted,
 		Title: change.Branch, Description: strings.Join(change.Messages, "\n\n"), Commits: change.Messages,
@@ -29,12 +30,12 @@ func FromGit(ctx context.Context, operator config.Operator, repo string, change 
 	if len(change.Messages) == 1 {
 		in.Title, in.Description, _ = strings.Cut(change.Messages[0], "\n")
 	}
-	return Prepare(ctx, operator, repo, in)
+	return Prepare(ctx, operator, repoName, in)
 }
 
 // Prepare adds the terms of the review to an input's snapshots and words: the
 // config and the memory of in.Trusted, and what the operator withholds.
-func Prepare(ctx context.Context, operator config.Operator, repo string, in review.Input) (Change, error) {
+func Prepare(ctx context.Context, operator config.Operator, repoName string, in review.Input) (Change, error) {
 	text, err := trusted.Config(ctx, in.Trusted)
 	if err != nil {
 		return Change{}, err
@@ -43,9 +44,9 @@ func Prepare(ctx context.Context, operator config.Operator, repo string, in revi
 		return Change{}, fmt.Errorf("the default branch's config is not valid; mend it there:\n%w", err)
 	}
 	in.Operator = operator
-	_, in.Withheld = operator.AccessFor(repo)
+	_, in.Withheld = operator.AccessFor(repoName)
 	err = briefing.AddMemory(ctx, &in)
-	return Change{in, repo}, err
+	return Change{in, repoName}, err
 }
 
 // Report presents a review of the change.
@@ -53,4 +54,18 @@ func (c Change) Report(ledger review.Ledger) report.Report {
 	r := report.New(ledger, lang.Language(c.Config.Language))
 	r.Number, r.Head, r.Base = c.Number, c.Head.Commit(), c.Base.Commit()
 	return r
+}
+
+// Patches returns the files that a review of the change reads, and those that it leaves out.
+func (c Change) Patches(ctx context.Context) (repo.Change, error) {
+	byKind, err := c.Trusted.Exclusions(ctx)
+	if err != nil {
+		return repo.Change{}, err
+	}
+	return repo.Compare(ctx, c.Base, c.Head, func(path string) repo.Reason {
+		if c.Withheld.Match(path) || c.Config.Review.Ignore.Match(path) {
+			return review.Ignored
+		}
+		return byKind(path)
+	})
 }

@@ -1,0 +1,79 @@
+package eval
+
+import (
+	"bytes"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+)
+
+// readRows reads JSON Lines. check says why a row cannot come after the earlier ones, or nil.
+func readRows[T any](path string, check func(row T, earlier []T) error) ([]T, error) {
+	data, err := os.ReadFile(path)
+	if err != nil {
+		return nil, err
+	}
+	var rows []T
+	for i, line := range bytes.Split(bytes.TrimPrefix(data, []byte("\ufeff")), []byte("\n")) {
+		if len(bytes.TrimSpace(line)) == 0 {
+			continue
+		}
+		var row T
+		if err = json.Unmarshal(line, &row); err == nil {
+			err = check(row, rows)
+		}
+		if err != nil {
+			return nil, fmt.Errorf("%s:%d: %w", path, i+1, err)
+		}
+		rows = append(rows, row)
+	}
+	return rows, nil
+}
+
+// version is that of the files of results, and of the JSON of a [ReviewScore].
+const version = 1
+
+// load reads a file of results into value, and leaves value alone if there is none.
+func load(path string, value any) error {
+	data, err := os.ReadFile(path)
+	if errors.Is(err, fs.ErrNotExist) {
+		return nil
+	} else if err != nil {
+		return err
+	}
+	var header struct{ Version int }
+	if err = json.Unmarshal(data, &header); err == nil && header.Version != version {
+		err = fmt.Errorf("its version is %d, and this harness reads %d", header.Version, version)
+	}
+	if err == nil {
+		err = json.Unmarshal(data, value)
+	}
+	if err != nil {
+		return fmt.Errorf("%s: %w; remove it to make it again", path, err)
+	}
+	return nil
+}
+
+// save writes a file of results, whole or not at all.
+func save(path string, value any) error {
+	var data bytes.Buffer
+	encoder := json.NewEncoder(&data)
+	encoder.SetIndent("", "  ")
+	encoder.SetEscapeHTML(false)
+	if err := encoder.Encode(value); err != nil {
+		return err
+	}
+	draft, err := os.CreateTemp(filepath.Dir(path), ".draft-")
+	if err != nil {
+		return err
+	}
+	defer os.Remove(draft.Name())
+	_, err = data.WriteTo(draft)
+	if err = errors.Join(err, draft.Close()); err != nil {
+		return err
+	}
+	return os.Rename(draft.Name(), path)
+}
