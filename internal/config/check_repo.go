@@ -115,6 +115,9 @@ func (f *file) checkAutomations(key string, automations []Automation) {
 		if _, err := time.LoadLocation(a.Timezone); err != nil || a.Timezone == "Local" {
 			f.fail(child(key, "timezone"), `is %s; use a name such as "Asia/Shanghai" or "UTC"`, quote(a.Timezone))
 		}
+		if strings.Contains(a.Cron, "TZ=") {
+			f.fail(child(key, "cron"), "names a time zone; move that to timezone")
+		}
 		if f.required(child(key, "cron"), a.Cron, maxName) && (Automation{Cron: a.Cron}).Next(time.Now()).IsZero() {
 			f.fail(child(key, "cron"), `is %s; use five fields, as "0 9 * * 1", or a name, as "@daily"`, quote(a.Cron))
 		}

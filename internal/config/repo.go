@@ -85,14 +85,27 @@ type Automation struct {
 	Ship     bool   `yaml:"ship"` // an item may start the ship loop
 }
 
-// Next returns the automation's first time after t, or zero if there is none.
+// Next returns the automation's first time after t, or zero if there is none. Where
+// the clocks change, a time that comes twice counts once, and one that is skipped comes after the change.
 func (a Automation) Next(t time.Time) time.Time {
 	schedule, err := cron.ParseStandard(a.Cron)
 	zone, zoneErr := time.LoadLocation(a.Timezone)
 	if err != nil || zoneErr != nil {
 		return time.Time{}
 	}
-	return schedule.Next(t.In(zone))
+	// The library would run twice in the hour that is repeated, so it is given a clock that never changes.
+	for wall := schedule.Next(relabel(t.In(zone), time.UTC)); !wall.IsZero(); wall = schedule.Next(wall) {
+		at := relabel(wall, zone)
+		if at = at.Add(max(0, wall.Sub(relabel(at, time.UTC)))); at.After(t) {
+			return at
+		}
+	}
+	return time.Time{}
+}
+
+// relabel returns the time at which a zone's clocks show what t's do.
+func relabel(t time.Time, zone *time.Location) time.Time {
+	return time.Date(t.Year(), t.Month(), t.Day(), t.Hour(), t.Minute(), t.Second(), 0, zone)
 }
 
 // DefaultRepo returns the config of a repository that has none.

@@ -6,10 +6,12 @@ package local
 import (
 	"context"
 	"fmt"
+	"log/slog"
 	"slices"
 	"sync/atomic"
 
 	"harness/agent"
+	"harness/infra/mcp"
 	"harness/infra/models"
 	"harness/internal/budget"
 	"harness/internal/config"
@@ -24,10 +26,11 @@ import (
 type Reviewer struct {
 	Operator config.Operator
 
-	models   []*agent.Model
-	secrets  *mask.Masker
-	spending store.Store
-	sessions atomic.Int64
+	models     []*agent.Model
+	connectors *mcp.Connectors
+	secrets    *mask.Masker
+	spending   store.Store
+	sessions   atomic.Int64
 }
 
 // Open reads the operator's settings and keys from the environment. It makes no request.
@@ -43,7 +46,12 @@ func Open(getenv func(string) string) (*Reviewer, error) {
 	if err != nil {
 		return nil, err
 	}
-	return &Reviewer{Operator: operator, models: available, secrets: mask.New(keys...), spending: store.NewMemory()}, nil
+	connectors, err := mcp.Open(operator, getenv, nil)
+	if err != nil {
+		return nil, err
+	}
+	keys = append(keys, connectors.Tokens()...)
+	return &Reviewer{Operator: operator, models: available, connectors: connectors, secrets: mask.New(keys...), spending: store.NewMemory()}, nil
 }
 
 // Session opens the models that may see a repository. Its spending stops at
@@ -55,7 +63,8 @@ func (r *Reviewer) Session(ctx context.Context, repo string, limit float64, obse
 	return agent.NewSession(ctx, agent.Options{
 		Models: slices.DeleteFunc(slices.Clone(r.models), func(m *agent.Model) bool { return !allowed(m.Vendor) }),
 		Roles:  r.Operator.Roles, Secrets: r.secrets, Retry: r.Operator.Timing.ModelRetry(), Observe: observe,
-		Budget: budget.New(r.spending, append([]budget.Cap{own}, more...)...),
+		Connectors: func(role string) []agent.Tool { return r.connectors.Tools(repo, role, slog.Default()) },
+		Budget:     budget.New(r.spending, append([]budget.Cap{own}, more...)...),
 	})
 }
 

@@ -4,82 +4,29 @@ package skills
 
 import (
 	"context"
+	"errors"
 	"fmt"
-	"regexp"
+	"io/fs"
+	"path"
 	"slices"
 	"strings"
 
-	"go.yaml.in/yaml/v4"
-
 	"harness/agent"
-	"harness/internal/markdown"
-	"harness/internal/mask"
 	"harness/internal/prompt"
 	"harness/repo"
 )
 
-const (
-	maxSkills      = 40
-	maxDescription = 300 // bytes
-)
-
-// folders are searched in this order, and the first skill of a name wins.
-var folders = []string{".harness/skills/", ".agents/skills/", ".claude/skills/"}
-
 // A Skill is instructions for one kind of work.
 type Skill struct {
 	Name, Description, Text string
-	Folder                  string // where its other files are; empty for a built-in one
+
+	unlisted bool   // its author does not want models to choose it; an automation may still name it
+	folder   string // where its other files are
+	files    *repo.Snapshot
 }
 
 // A Set is a repository's skills.
 type Set []Skill
-
-// Find reads a snapshot's skills.
-func Find(ctx context.Context, s *repo.Snapshot) (Set, error) {
-	var set Set
-	for _, folder := range folders {
-		name := func(path string) string {
-			rest, inside := strings.CutPrefix(strings.ToLower(path), folder)
-			name, isSkill := strings.CutSuffix(rest, "/skill.md")
-			if !inside || !isSkill || strings.Contains(name, "/") {
-				return ""
-			}
-			return name
-		}
-		entries := slices.DeleteFunc(slices.Clone(s.Entries()), func(e repo.Entry) bool {
-			_, taken := set.Named(name(e.Path))
-			return name(e.Path) == "" || taken || e.Mode == repo.Symlink
-		})
-		err := s.Scan(ctx, entries[:min(len(entries), maxSkills-len(set))], func(path, text string) error {
-			skill := Parse(name(path), mask.Text(text))
-			skill.Folder = path[:strings.LastIndexByte(path, '/')]
-			set = append(set, skill)
-			return nil
-		})
-		if err != nil {
-			return nil, err
-		}
-	}
-	return set, nil
-}
-
-var frontMatter = regexp.MustCompile(`(?s)\A\s*---[ \t]*\n(.*?)\n---[ \t]*(?:\n|\z)`)
-
-// Parse reads a SKILL.md. One with no description in its front matter is described by its first words.
-func Parse(name, text string) Skill {
-	var front struct {
-		Description string `yaml:"description"`
-	}
-	if m := frontMatter.FindStringSubmatch(text); m != nil {
-		_ = yaml.Unmarshal([]byte(markdown.Clip(m[1], 8000)), &front) // then it has no description
-		text = text[len(m[0]):]
-	}
-	if front.Description == "" {
-		front.Description = text
-	}
-	return Skill{Name: name, Description: prompt.Tidy(front.Description, maxDescription), Text: strings.TrimSpace(text)}
-}
 
 // Named finds a skill in any letter case.
 func (s Set) Named(name string) (Skill, bool) {
@@ -90,9 +37,13 @@ func (s Set) Named(name string) (Skill, bool) {
 	return s[i], true
 }
 
+func (s Set) listed() Set {
+	return slices.DeleteFunc(slices.Clone(s), func(skill Skill) bool { return skill.unlisted })
+}
+
 // Index lists the skills for a prompt, or is empty.
 func (s Set) Index() string {
-	if len(s) == 0 {
+	if s = s.listed(); len(s) == 0 {
 		return ""
 	}
 	var b strings.Builder
@@ -105,19 +56,36 @@ func (s Set) Index() string {
 
 type loadArgs struct {
 	Name string `json:"name"`
+	File string `json:"file,omitempty" jsonschema:"another file of the skill, by its path in the skill's folder"`
 }
 
 // Tools returns load_skill, if there is a skill to load.
 func (s Set) Tools() []agent.Tool {
-	if len(s) == 0 {
+	if s = s.listed(); len(s) == 0 {
 		return nil
 	}
 	const description = "Gives the instructions of one of the project's skills. A long one is cut, with a handle to page on."
-	return []agent.Tool{agent.NewTool("load_skill", description, func(_ context.Context, args loadArgs, _ int) (string, error) {
+	return []agent.Tool{agent.NewTool("load_skill", description, func(ctx context.Context, args loadArgs, _ int) (string, error) {
 		skill, ok := s.Named(args.Name)
-		if !ok {
+		switch {
+		case !ok:
 			return "", agent.Mistake("There is no skill of that name.")
+		case args.File != "":
+			return skill.read(ctx, args.File)
 		}
-		return skill.Text + "\n\nIts other files are in " + skill.Folder + ". You cannot run its scripts.", nil
+		return skill.Text + "\n\nRead its other files with load_skill too. You cannot run its scripts.", nil
 	})}
+}
+
+// Folder is where the skill's other files are, or empty for one that is not a repository's.
+func (s Skill) Folder() string { return s.folder }
+
+// read gives the default branch's version of a file. read_file would give the pull request's.
+func (s Skill) read(ctx context.Context, file string) (string, error) {
+	name := path.Join(s.folder, path.Clean("/"+strings.TrimPrefix(file, s.folder+"/")))
+	text, err := s.files.Read(ctx, name)
+	if errors.Is(err, fs.ErrNotExist) || errors.Is(err, repo.ErrNotText) {
+		return "", agent.Mistake("The skill has no text file of that name.")
+	}
+	return text, err
 }

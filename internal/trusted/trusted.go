@@ -45,11 +45,14 @@ func follow(ctx context.Context, s *repo.Snapshot, name string) (target, text st
 	return target, text, err
 }
 
+// SkillFolders hold a repository's skills, in order of precedence.
+var SkillFolders = []string{".harness/skills/", ".agents/skills/", ".claude/skills/"}
+
 // Steers reports whether a change to a path changes how later pull requests are reviewed.
 func Steers(name string) bool {
 	_, _, guideline := guidelineName(name)
 	inside := func(folder string) bool { return strings.HasPrefix(strings.ToLower(name), folder) }
-	return guideline || inside(".harness/") || inside(".agents/skills/") || inside(".claude/skills/") || path.Base(name) == ".gitattributes"
+	return guideline || inside(".harness/") || slices.ContainsFunc(SkillFolders, inside) || path.Base(name) == ".gitattributes"
 }
 
 // A Guideline is a file of instructions for agents.

@@ -1,42 +1,53 @@
 package schedule
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"strings"
 	"time"
 
-	"harness/bot/internal/branch"
 	"harness/bot/internal/ci"
 	"harness/internal/forge"
 	"harness/internal/history"
 	"harness/internal/prompt"
 )
 
-// maxFacts is how many issues or pull requests one run is told of.
-const maxFacts = 100
+// A period is the time that a run reports on. Its end belongs to the next.
+type period struct{ since, until time.Time }
 
 // facts are what code gathers for a built-in skill. With no lines, no model is asked.
 type facts struct {
-	lines []string
-	items []item // reported whatever the model says
+	lines  []string
+	items  []item // reported whatever the model says
+	allNew bool   // no earlier run has seen any of the lines
 }
 
 func (f *facts) add(format string, args ...any) {
-	if len(f.lines) < maxFacts {
-		f.lines = append(f.lines, fmt.Sprintf(format, args...))
-	}
+	f.lines = append(f.lines, fmt.Sprintf(format, args...))
 }
 
-var builtIn = map[string]func(*runner, context.Context, time.Time) (facts, error){
+// within writes whole lines while they fit in limit bytes, and counts the rest.
+func (f *facts) within(limit int) string {
+	var b strings.Builder
+	for i, line := range f.lines {
+		if line = prompt.Quote(line) + "\n"; b.Len()+len(line) > limit {
+			return b.String() + fmt.Sprintf("\nThere is no room for %d more. Say in an item that they were not read.\n", len(f.lines)-i)
+		}
+		b.WriteString(line)
+	}
+	return b.String()
+}
+
+var builtIn = map[string]func(*runner, context.Context, period) (facts, error){
 	"triage": (*runner).issues, "ci-summary": (*runner).failures, "commit-brief": (*runner).merges, "calibration": (*runner).calibration,
 }
 
-func (r *runner) issues(ctx context.Context, since time.Time) (f facts, err error) {
+func (r *runner) issues(ctx context.Context, during period) (f facts, err error) {
 	const maxPages = 5
 	for page, more := 1, true; more && page <= maxPages; page++ {
 		var issues []forge.Issue
-		if issues, more, err = r.tracker.Issues(ctx, since, page); err != nil {
+		if issues, more, err = r.tracker.Issues(ctx, during.since, page); err != nil {
 			return f, err
 		}
 		for _, i := range issues {
@@ -48,10 +59,10 @@ func (r *runner) issues(ctx context.Context, since time.Time) (f facts, err erro
 	return f, nil
 }
 
-func (r *runner) failures(ctx context.Context, since time.Time) (f facts, err error) {
+func (r *runner) failures(ctx context.Context, during period) (f facts, err error) {
 	causes, err := ci.Causes(ctx, r.Board.Store, r.Repo)
 	for _, c := range causes {
-		if c.Green == "" || c.Updated.After(since) {
+		if c.Green == "" || c.Updated.After(during.since) {
 			f.add("On the default branch, issue %d, in %s (%s; failed runs: %d; passes again: %t): %s",
 				c.Issue, c.Failure.Name, c.Failure.Cause, c.Times, c.Green != "", c.Failure.Summary)
 		}
@@ -59,7 +70,7 @@ func (r *runner) failures(ctx context.Context, since time.Time) (f facts, err er
 	if err != nil {
 		return f, err
 	}
-	merged, err := r.merged(ctx, since)
+	merged, err := r.merged(ctx, during)
 	for _, m := range merged {
 		for _, failure := range m.past.Failures {
 			f.add("On pull request %d, since merged, in %s: %s", m.Number, failure.Job, failure.Summary)
@@ -73,13 +84,16 @@ type merge struct {
 	past history.Pull
 }
 
-func (r *runner) merged(ctx context.Context, since time.Time) ([]merge, error) {
-	pulls, err := r.github.MergedSince(ctx, since)
+func (r *runner) merged(ctx context.Context, during period) ([]merge, error) {
+	pulls, err := r.github.MergedSince(ctx, during.since)
 	if err != nil {
 		return nil, err
 	}
 	var merged []merge
-	for _, pull := range pulls[:min(len(pulls), maxFacts)] {
+	for _, pull := range pulls {
+		if !pull.Merged.Before(during.until) {
+			continue
+		}
 		past, err := history.Of(ctx, r.Board.Store, r.Repo, pull.Number)
 		if err != nil {
 			return nil, err
@@ -89,20 +103,17 @@ func (r *runner) merged(ctx context.Context, since time.Time) ([]merge, error) {
 	return merged, nil
 }
 
-func (r *runner) merges(ctx context.Context, since time.Time) (f facts, err error) {
-	merged, err := r.merged(ctx, since)
+func (r *runner) merges(ctx context.Context, during period) (f facts, err error) {
+	merged, err := r.merged(ctx, during)
 	if err != nil {
 		return f, err
 	}
+	f.allNew = true
 	var unread []string
 	for _, m := range merged {
 		f.add("Pull request %d by %s (the gate at its merge: %s; overrides: %d): %s. %s",
-			m.Number, m.Author, m.past.AtMerge, len(m.past.Overrides), m.Title, prompt.Tidy(m.Body, 300))
-		authored, err := branch.Of(ctx, r.Board.Store, r.Repo, m.Pull)
-		if err != nil {
-			return f, err
-		}
-		if len(authored.Records) == 0 && len(authored.Pure) == 0 {
+			m.Number, m.Author, cmp.Or(m.past.AtMerge, history.Unreviewed), len(m.past.Overrides), m.Title, prompt.Tidy(m.Body, 300))
+		if !byTheApp(m.Pull) {
 			continue
 		}
 		if reviewed, err := r.github.ReviewedByPerson(ctx, m.Number); err != nil {
@@ -112,13 +123,19 @@ func (r *runner) merges(ctx context.Context, since time.Time) (f facts, err erro
 		}
 	}
 	if say := r.Say(); len(unread) > 0 {
-		f.items = []item{{Title: say.F("The App's pull requests that merged with no person's review: %d", len(unread)), Detail: say.List(unread)}}
+		f.items = []item{{Title: say.F("The App's pull requests that merged with no person's review: %d", len(unread)), Detail: prompt.Tidy(say.List(unread), maxDetail)}}
 	}
 	return f, nil
 }
 
-func (r *runner) calibration(ctx context.Context, since time.Time) (f facts, err error) {
-	merged, err := r.merged(ctx, since)
+// byTheApp leaves out a person's pull request on which the App has committed a fix.
+func byTheApp(p forge.Pull) bool {
+	return !p.Fork && strings.HasPrefix(p.HeadRef, "harness/") && strings.HasSuffix(p.Author, "[bot]")
+}
+
+func (r *runner) calibration(ctx context.Context, during period) (f facts, err error) {
+	f.allNew = true
+	merged, err := r.merged(ctx, during)
 	for _, m := range merged {
 		hits, wrong := 0, 0
 		for _, p := range m.past.Predictions {

@@ -3,8 +3,8 @@ package schedule
 import (
 	"context"
 	"embed"
-	"errors"
 	"slices"
+	"strconv"
 	"strings"
 
 	"harness/agent"
@@ -19,25 +19,21 @@ import (
 //go:embed prompts skills
 var files embed.FS
 
-const (
-	maxItems = 10
-	// patience is how many runs in a row wait for a model, before the inbox is told.
-	patience = 5
-)
+// maxRoom is the most tokens of a prompt's skill, facts and earlier items.
+const maxRoom = 40_000
 
-type item struct {
-	Title   string `json:"title"`
-	Detail  string `json:"detail"`
-	Fixable bool   `json:"fixable,omitempty"`
-}
-
-type items struct {
+type report struct {
 	Items []item `json:"items"`
 }
 
+// noSkill says which skill is missing, in the repository's language.
+type noSkill string
+
+func (n noSkill) Error() string { return string(n) }
+
 // look runs an automation's skill, and returns the items that are new. The
 // repository's own skill takes the place of a built-in one of its name, and gets the same facts.
-func (r *runner) look(ctx context.Context, a config.Automation, p *progress, key string) ([]item, error) {
+func (r *runner) look(ctx context.Context, a config.Automation, p *progress, during period) ([]item, error) {
 	code, err := r.Trusted(ctx)
 	if err != nil {
 		return nil, err
@@ -50,62 +46,52 @@ func (r *runner) look(ctx context.Context, a config.Automation, p *progress, key
 	skill, found := own.Named(name)
 	var known facts
 	if gather := builtIn[name]; gather != nil {
-		if known, err = gather(r, ctx, p.Last); err != nil || len(known.lines) == 0 {
+		if known, err = gather(r, ctx, during); err != nil || len(known.lines) == 0 {
 			return nil, err
 		}
 		if text, err := files.ReadFile("skills/" + name + ".md"); !found && err == nil {
-			skill, found = skills.Parse(name, string(text)), true
+			skill, found = skills.Skill{Text: string(text)}, true
 		}
 	}
 	if !found {
-		return fresh([]item{{Title: r.Say().F("There is no skill %s", markdown.Code(a.Skill)),
-			Detail: r.Say().F("Add `.harness/skills/NAME/SKILL.md`, or name one of `triage`, `ci-summary`, `commit-brief` and `calibration`.")}}, p.Reported), nil
+		return nil, noSkill(r.Say().F("There is no skill %s. Add `.harness/skills/NAME/SKILL.md`, or name one of `triage`, `ci-summary`, `commit-brief` and `calibration`.", markdown.Code(a.Skill)))
 	}
-	reported, err := r.ask(ctx, a, skill, known, p, key)
-	if errors.Is(err, agent.ErrBudget) || errors.Is(err, agent.ErrNoAnswer) && r.Failures >= patience {
-		reported, err = []item{{Title: r.Say().F("The automation could not run"), Detail: err.Error()}}, nil
+	reported := p.Reported
+	if known.allNew { // "Dependencies were updated" is news each week
+		reported = slices.DeleteFunc(slices.Clone(reported), func(t told) bool { return t.Fix == 0 })
 	}
-	return append(known.items, fresh(reported, p.Reported)...), err
-}
 
-func (r *runner) ask(ctx context.Context, a config.Automation, skill skills.Skill, known facts, p *progress, key string) ([]item, error) {
-	code, err := r.Trusted(ctx)
-	if err != nil {
-		return nil, err
-	}
-	run := r.NewRun(0, "automation", workspace.Digest(a.Name)[:6]+"-"+key, r.Tip)
+	// The run is named by the one before it, so that a job that was killed resumes its journal.
+	run := r.NewRun(0, "automation", workspace.Digest(a.Name)[:6]+"-"+strconv.FormatInt(p.Last.Unix(), 36), r.Tip)
 	run.Purpose = "automation " + a.Name
 	session, _, err := r.Session(ctx, run)
 	if err != nil {
 		return nil, err
 	}
-	models := session.Models("research")
-	view := codetools.View{Head: code, Base: code, Withheld: r.Settings.Withheld}
-	task := agent.Task[items]{
+	view, models := codetools.View{Head: code, Base: code, Withheld: r.Settings.Withheld}, session.Models("research")
+	task := agent.Task[report]{
 		Name: "automation", System: prompt.Files(files, "automation"), Submit: "submit_report",
 		Tools: append(view.Tools(), session.Connectors("research")...),
 	}
-	room := min(task.Room(models), 40_000)
-	task.Prompt = "# The skill\n\n" + markdown.Clip(skill.Text, room/2)
-	if len(known.lines) > 0 {
-		task.Prompt += "\n\n# The facts\n\n" + markdown.Clip(prompt.Quote(strings.Join(known.lines, "\n")), room)
-	}
-	if len(p.Reported) > 0 {
-		task.Prompt += "\n\n# Reported before\n\n" + markdown.Clip(prompt.Quote(strings.Join(p.Reported, "\n")), room/2)
-	}
-	task.Prompt += "\n" + prompt.Language(r.Settings.Language)
+	task.Prompt = brief(skill, known, reported, min(task.Room(models), maxRoom)) + prompt.Language(r.Settings.Language)
 	answer, err := agent.Run(ctx, session, models, task)
-	return answer.Value.Items, err
+	if err != nil {
+		return nil, err
+	}
+	return append(known.items, fresh(answer.Value.Items, reported)...), nil
 }
 
-// fresh returns the items, within their limits, whose titles have not been reported.
-func fresh(all []item, reported []string) []item {
-	var kept []item
-	for _, it := range all {
-		it.Title, it.Detail = prompt.Tidy(it.Title, 150), prompt.Tidy(it.Detail, 1000)
-		if same := func(title string) bool { return strings.EqualFold(title, it.Title) }; it.Title != "" && len(kept) < maxItems && !slices.ContainsFunc(reported, same) {
-			kept, reported = append(kept, it), append(slices.Clip(reported), it.Title)
-		}
+// brief writes a prompt of at most about room tokens. No token is less than two bytes.
+func brief(skill skills.Skill, known facts, reported []told, room int) string {
+	text := "# The skill\n\n" + markdown.Clip(skill.Text, room/2) + "\n"
+	if skill.Folder() != "" {
+		text += "\nIts other files are in " + prompt.Path(skill.Folder()) + ". You cannot run its scripts.\n"
 	}
-	return kept
+	if len(known.lines) > 0 {
+		text += "\n# The facts\n\n" + known.within(room)
+	}
+	if len(reported) > 0 {
+		text += "\n# Reported before\n\n" + markdown.Clip(prompt.Quote(recount(reported)), room/2) + "\n"
+	}
+	return text
 }

@@ -8,27 +8,26 @@ package schedule
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"maps"
 	"slices"
-	"strconv"
 	"time"
 
+	"harness/agent"
 	"harness/bot/internal/job"
 	"harness/bot/internal/post"
 	"harness/bot/internal/workspace"
 	"harness/internal/config"
 	"harness/internal/forge"
-	"harness/internal/markdown"
+	"harness/internal/prompt"
 )
 
 const (
 	// shortestGap is the least time between two runs of an automation, whatever its cron says.
 	shortestGap = 10 * time.Minute
-	// lookAgain is the longest that a repository with automations goes without its config being read.
-	lookAgain = 6 * time.Hour
-	// remembered is how many of an automation's items it is told of again.
-	remembered = 100
+	// patience is how many tries in a row may fail, before the inbox is told and the run is given up.
+	patience = 5
 )
 
 // GitHub is what the workflow needs of a repository.
@@ -58,15 +57,11 @@ type state struct {
 
 type progress struct {
 	Last     time.Time `json:"last"`               // its last run, or when it was first seen
-	Reported []string  `json:"reported,omitempty"` // titles
+	Covered  time.Time `json:"covered"`            // the same, without the runs that were given up
+	Failures int       `json:"failures,omitempty"` // of the run that is due
+	Troubled bool      `json:"troubled,omitempty"` // the inbox knows that it cannot run
+	Reported []told    `json:"reported,omitempty"`
 	Unposted *outcome  `json:"unposted,omitempty"`
-}
-
-// An outcome is what one run found.
-type outcome struct {
-	Items   []item      `json:"items"`
-	Fix     int         `json:"fix,omitempty"` // the issue that was opened for an item
-	Comment post.Sticky `json:"comment"`
 }
 
 type runner struct {
@@ -78,41 +73,48 @@ type runner struct {
 }
 
 // Run runs the automations that are due, and returns when the next one is.
-func (w *Workflow) Run(ctx context.Context, j *job.Job) (time.Time, error) {
+func (w *Workflow) Run(ctx context.Context, j *job.Job) (again time.Time, err error) {
 	r := &runner{Job: j, github: w.GitHub(j.Repo), tracker: w.Tracker(j.Repo)}
-	var err error
 	if r.record, err = job.Claim[state](ctx, j, j.Key()); err != nil {
-		return time.Time{}, err
+		return again, err
 	}
 	if r.Workspace, err = w.Loaded(ctx, j.Repo, r.github); forge.Permanent(err) { // an empty repository has no branch
-		return time.Time{}, nil
+		return again, nil
 	} else if err != nil {
-		return time.Time{}, err
+		return again, err
 	}
-	s, automations := r.record.Value, r.Settings.Automations
+	s := r.record.Value
+	s.follow(r.Settings.Automations, now())
+	var failures []error // one automation's failure does not hold up the others
+	for _, a := range r.Settings.Automations {
+		p := s.Automations[a.Name]
+		if err := r.attend(ctx, a, p); err != nil {
+			failures = append(failures, fmt.Errorf("automation %s: %w", a.Name, err))
+		}
+		// One whose result GitHub refuses is tried again when the sweep next wakes the job.
+		if next := due(a, p.Last); p.Unposted == nil && !next.IsZero() && (again.IsZero() || next.Before(again)) {
+			again = next
+		}
+	}
+	return again, errors.Join(append(failures, r.record.Save(ctx))...)
+}
+
+// now is in whole seconds, as GitHub's times are, so that no merge falls between two runs.
+func now() time.Time { return time.Now().Truncate(time.Second) }
+
+// follow forgets the automations that have left the config, and starts the clock of new ones.
+func (s *state) follow(automations []config.Automation, now time.Time) {
 	if s.Automations == nil {
 		s.Automations = map[string]*progress{}
 	}
 	maps.DeleteFunc(s.Automations, func(name string, _ *progress) bool {
 		return !slices.ContainsFunc(automations, func(a config.Automation) bool { return a.Name == name })
 	})
-	var again time.Time
-	if len(automations) > 0 {
-		again = time.Now().Add(lookAgain)
-	}
 	for _, a := range automations {
 		if s.Automations[a.Name] == nil {
-			s.Automations[a.Name] = &progress{Last: time.Now()}
-		}
-		p := s.Automations[a.Name]
-		if err := r.attend(ctx, a, p); err != nil {
-			return time.Time{}, fmt.Errorf("automation %s: %w", a.Name, err)
-		}
-		if next := due(a, p.Last); !next.IsZero() && next.Before(again) {
-			again = next
+			s.Automations[a.Name] = &progress{Last: now, Covered: now}
 		}
 	}
-	return again, r.record.Save(ctx)
 }
 
 // due is when an automation next runs, or zero for never. Several times that were missed make one run.
@@ -124,20 +126,10 @@ func due(a config.Automation, last time.Time) time.Time {
 	return next
 }
 
+// attend runs an automation if it is due and its last result has arrived, and posts what it found.
 func (r *runner) attend(ctx context.Context, a config.Automation, p *progress) error {
 	if next := due(a, p.Last); p.Unposted == nil && !next.IsZero() && !time.Now().Before(next) {
-		start := time.Now()
-		items, err := r.look(ctx, a, p, strconv.FormatInt(next.Unix(), 36))
-		if err != nil {
-			return err
-		}
-		if p.Last = start; len(items) > 0 {
-			p.Unposted = &outcome{Items: items}
-		}
-		for _, it := range items {
-			p.Reported = append(p.Reported[max(0, len(p.Reported)-remembered+1):], it.Title)
-		}
-		if err := r.record.Save(ctx); err != nil {
+		if err := r.run(ctx, a, p); err != nil {
 			return err
 		}
 	}
@@ -146,6 +138,7 @@ func (r *runner) attend(ctx context.Context, a config.Automation, p *progress) e
 	}
 	if err := r.deliver(ctx, a, p); forge.Permanent(err) {
 		r.Log.Warn("automation's result refused", "name", a.Name, "error", err.Error())
+		return nil
 	} else if err != nil {
 		return err
 	}
@@ -153,31 +146,29 @@ func (r *runner) attend(ctx context.Context, a config.Automation, p *progress) e
 	return r.record.Save(ctx)
 }
 
-// deliver posts a run's items and, where the config allows, starts the ship loop on one of them.
-func (r *runner) deliver(ctx context.Context, a config.Automation, p *progress) (err error) {
-	say, o, run := r.Say(), p.Unposted, workspace.Digest([]any{a.Name, p.Last.Unix()})
-	fixable := slices.IndexFunc(o.Items, func(it item) bool { return it.Fixable })
-	if a.Ship && fixable >= 0 {
-		it := o.Items[fixable]
-		body := post.Marker("item "+run) + markdown.Inline(it.Detail) + "\n\n<sub>" + say.F("From the automation %s.", markdown.Code(a.Name)) + "</sub>"
-		if o.Fix, _, err = post.Issue(ctx, r.tracker, r.record, markdown.Inline(it.Title), body); err != nil {
-			return err
-		}
-		if err := r.Board.Signal(ctx, job.Subject{Kind: job.Ship, Repo: r.Repo, Number: o.Fix}, job.Note{Again: true}, 0); err != nil {
-			return err
-		}
-	}
-	inbox, _, err := post.Issue(ctx, r.tracker, r.record, say.F("harness inbox"),
-		post.Marker("inbox")+say.F("What the automations in `.harness/config.yml` find arrives here. Close this issue to start a fresh one."))
-	if err != nil {
+func (r *runner) run(ctx context.Context, a config.Automation, p *progress) error {
+	start := now()
+	items, err := r.look(ctx, a, p, period{p.Covered, start})
+	_, limited := errors.AsType[*forge.RateLimited](err)
+	_, missing := errors.AsType[noSkill](err)
+	switch {
+	case err == nil:
+		p.Covered, p.Troubled = start, false
+		p.remember(items)
+	case limited, ctx.Err() != nil:
 		return err
-	}
-	text := post.Marker("automation "+run) + "### " + markdown.Inline(a.Name) + "\n"
-	for i, it := range o.Items {
-		text += "\n- **" + markdown.Inline(it.Title) + "** " + markdown.Inline(it.Detail)
-		if i == fixable && o.Fix != 0 {
-			text += " " + say.F("A fix is being drafted in #%d.", o.Fix)
+	case !missing && !errors.Is(err, agent.ErrBudget) && p.Failures+1 < patience:
+		p.Failures++
+		return err
+	default:
+		r.Log.Warn("automation given up until its next time", "name", a.Name, "error", err.Error())
+		if items = nil; !p.Troubled {
+			items = []item{{Title: r.Say().F("The automation could not run"), Detail: prompt.Tidy(r.Agents.Secrets.Text(err.Error()), maxDetail)}}
 		}
+		p.Troubled = true
 	}
-	return o.Comment.Set(ctx, r.tracker, r.record, inbox, text)
+	if p.Last, p.Failures = start, 0; len(items) > 0 {
+		p.Unposted = &outcome{Items: items}
+	}
+	return r.record.Save(ctx)
 }

@@ -26,6 +26,8 @@ const (
 	reposEach = 100
 	// dormant is the age past which a pull request that was never seen waits for a push or a command.
 	dormant = 30 * 24 * time.Hour
+	// rereadConfig is how often a repository's automations are looked at, unasked.
+	rereadConfig = 6 * time.Hour
 	// redeliverable is how long GitHub keeps a delivery.
 	redeliverable = 3 * 24 * time.Hour
 )
@@ -143,6 +145,12 @@ func (w *Workflow) repository(ctx context.Context, repo forge.Repo, swept time.T
 	}
 	if err := w.chores(ctx, repo, swept.IsZero() || slices.ContainsFunc(notes, func(n job.Note) bool { return n.Again })); err != nil {
 		return err
+	}
+	// The operator's defaults change with no event, and the event of a push can be lost.
+	if !swept.IsZero() && !swept.Truncate(rereadConfig).Equal(time.Now().Truncate(rereadConfig)) {
+		if err := w.Board.Signal(ctx, job.Subject{Kind: job.Schedule, Repo: repo}, job.Note{}, 0); err != nil {
+			return err
+		}
 	}
 	for _, pull := range pulls {
 		shaken := slices.ContainsFunc(notes, func(n job.Note) bool { return n.Again || n.Rewritten == "refs/heads/"+pull.BaseRef })

@@ -1,0 +1,74 @@
+package schedule
+
+import (
+	"context"
+	"slices"
+	"strings"
+
+	"harness/bot/internal/job"
+	"harness/bot/internal/post"
+	"harness/bot/internal/workspace"
+	"harness/internal/config"
+	"harness/internal/forge"
+	"harness/internal/markdown"
+)
+
+// maxOpenFixes keeps a repository's automations from drafting fixes faster than people read them.
+const maxOpenFixes = 3
+
+// An outcome is what one run found.
+type outcome struct {
+	Items   []item      `json:"items"`
+	Fix     int         `json:"fix,omitempty"` // the issue that was opened for an item
+	Comment post.Sticky `json:"comment"`
+}
+
+// deliver posts a run's items and, where the config allows, starts the ship loop on the first that is fixable.
+func (r *runner) deliver(ctx context.Context, a config.Automation, p *progress) (err error) {
+	say, o, run := r.Say(), p.Unposted, workspace.Digest([]any{a.Name, p.Last.Unix()})
+	fixable := slices.IndexFunc(o.Items, func(it item) bool { return it.Fixable })
+	if a.Ship && fixable >= 0 && o.Fix == 0 {
+		if o.Fix, err = r.draft(ctx, a, o.Items[fixable], run); err != nil {
+			return err
+		}
+		p.tried(o.Items[fixable], o.Fix)
+	}
+	inbox, _, err := post.Issue(ctx, r.tracker, r.record, say.F("harness inbox"),
+		post.Marker("inbox")+say.F("What the automations in `.harness/config.yml` find arrives here. Close this issue to start a fresh one."))
+	if err != nil {
+		return err
+	}
+	text := post.Marker("automation "+run) + "### " + markdown.Inline(a.Name) + "\n"
+	for i, it := range o.Items {
+		text += "\n- **" + markdown.Inline(it.Title) + "** " + markdown.Inline(it.Detail)
+		if i == fixable && o.Fix != 0 {
+			text += " " + say.F("A fix is being drafted in #%d.", o.Fix)
+		}
+	}
+	return o.Comment.Set(ctx, r.tracker, r.record, inbox, text)
+}
+
+// draft opens an issue for an item and hands it to the ship loop. It returns zero if too many are open.
+func (r *runner) draft(ctx context.Context, a config.Automation, it item, run string) (int, error) {
+	own, err := r.tracker.OwnIssues(ctx)
+	if err != nil {
+		return 0, err
+	}
+	marker := post.Marker("item " + run)
+	anyRun, _, _ := strings.Cut(marker, run)
+	others := slices.DeleteFunc(own, func(i forge.Issue) bool {
+		return !strings.HasPrefix(i.Body, anyRun) || strings.HasPrefix(i.Body, anyRun+run)
+	})
+	if len(others) >= maxOpenFixes {
+		return 0, nil
+	}
+	body := marker + markdown.Inline(it.Detail) + "\n\n<sub>" + r.Say().F("From the automation %s.", markdown.Code(a.Name)) + "</sub>"
+	issue, _, err := post.Issue(ctx, r.tracker, r.record, markdown.Inline(it.Title), body)
+	if err == nil {
+		err = r.Board.Signal(ctx, job.Subject{Kind: job.Ship, Repo: r.Repo, Number: issue}, job.Note{Again: true}, 0)
+	}
+	if err != nil {
+		return 0, err
+	}
+	return issue, nil
+}

@@ -1,0 +1,48 @@
+package skills
+
+import (
+	"cmp"
+	"regexp"
+	"strings"
+
+	"go.yaml.in/yaml/v4"
+
+	"harness/internal/markdown"
+	"harness/internal/prompt"
+)
+
+// In bytes.
+const (
+	maxDescription = 300
+	maxFrontMatter = 8000
+)
+
+var (
+	frontMatter     = regexp.MustCompile(`(?s)\A\s*---[ \t]*\n(.*?\n)??---[ \t]*(?:\n|\z)`)
+	descriptionLine = regexp.MustCompile(`(?mi)^description:(.*)$`)
+	unlistedLine    = regexp.MustCompile(`(?mi)^disable-model-invocation:[ \t]*true\b`)
+)
+
+// parse reads a SKILL.md. One with no description in its front matter is described by its first words.
+func parse(text string) Skill {
+	var front string
+	if m := frontMatter.FindStringSubmatch(text); m != nil {
+		front, text = markdown.Clip(m[1], maxFrontMatter), text[len(m[0]):]
+	}
+	text = strings.TrimSpace(text)
+	description := cmp.Or(describe(front), markdown.Clip(text, maxFrontMatter))
+	return Skill{Description: prompt.Tidy(description, maxDescription), Text: text, unlisted: unlistedLine.MatchString(front)}
+}
+
+func describe(front string) string {
+	var fields struct {
+		Description string `yaml:"description"`
+	}
+	// "description: Use when: ..." is not YAML, but people write it and coding agents take it.
+	if err := yaml.Unmarshal([]byte(front), &fields); err != nil || fields.Description == "" {
+		if m := descriptionLine.FindStringSubmatch(front); m != nil {
+			return strings.Trim(m[1], " \t\"'|>")
+		}
+	}
+	return strings.TrimSpace(fields.Description)
+}
