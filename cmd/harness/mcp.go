@@ -1,0 +1,164 @@
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"strings"
+	"sync"
+	"time"
+
+	"github.com/modelcontextprotocol/go-sdk/mcp"
+	"github.com/spf13/cobra"
+
+	"harness/infra/git"
+	"harness/internal/config"
+	"harness/internal/markdown"
+	"harness/internal/mask"
+	"harness/internal/report"
+	"harness/memory"
+)
+
+const (
+	maxWaitSeconds = 1800
+	// pulse is the gap between a call's signs of life, for clients that give up on a silent one.
+	pulse = 5 * time.Second
+)
+
+func mcpCommand() *cobra.Command {
+	return &cobra.Command{
+		Use:   "mcp",
+		Short: "Serve review, findings and memory to a coding agent, over MCP",
+		Long: `Serve review, findings and memory to a coding agent, over MCP on standard input
+and output. Have the agent start it in the checkout.
+
+review needs the variables of "harness review", and findings needs GH_TOKEN or
+GITHUB_TOKEN. memory needs none.`,
+		Args: cobra.NoArgs,
+		RunE: func(cmd *cobra.Command, _ []string) error {
+			server := mcp.NewServer(&mcp.Implementation{Name: "harness", Version: version()}, &mcp.ServerOptions{
+				Instructions: "Call memory before you change files, review before you push, and findings after you push. " +
+					`Only the verdict "clear" passes the gate: "incomplete" means that the change was not wholly read.`,
+			})
+			addTool(cmd.Context(), server, "review", "Reviews the checkout against its merge base, as the required check would, and returns the verdict and the findings. "+
+				"It calls paid models, and can take minutes.", reviewTool)
+			addTool(cmd.Context(), server, "findings", "Returns the verdict and the findings that the required check has published on a pull request.", findingsTool)
+			addTool(cmd.Context(), server, "memory", "Returns what earlier merges taught about some files or a subject: the entries that a review of them is given.", memoryTool)
+			if err := server.Run(cmd.Context(), &mcp.StdioTransport{}); cmd.Context().Err() == nil {
+				return err
+			}
+			return nil
+		},
+	}
+}
+
+// addTool offers a tool that changes nothing. A call ends with the server, and its error is a result that the agent can read.
+func addTool[In, Out any](serving context.Context, server *mcp.Server, name, description string, run func(context.Context, In) (Out, error)) {
+	tool := &mcp.Tool{Name: name, Description: description, Annotations: &mcp.ToolAnnotations{ReadOnlyHint: true}}
+	mcp.AddTool(server, tool, func(ctx context.Context, req *mcp.CallToolRequest, in In) (*mcp.CallToolResult, any, error) {
+		var pulsing sync.WaitGroup
+		defer pulsing.Wait()
+		ctx, cancel := context.WithCancel(ctx)
+		defer cancel()
+		defer context.AfterFunc(serving, cancel)()
+		if req.Params.GetProgressToken() != nil {
+			pulsing.Go(func() { showLife(ctx, req) })
+		}
+		out, err := run(ctx, in)
+		if err != nil {
+			return nil, nil, errors.New(markdown.Plain(err.Error()))
+		}
+		return nil, out, nil
+	})
+}
+
+func showLife(ctx context.Context, req *mcp.CallToolRequest) {
+	for n := 1.0; ctx.Err() == nil; n++ {
+		// If the client has gone, the call ends too.
+		_ = req.Session.NotifyProgress(ctx, &mcp.ProgressNotificationParams{ProgressToken: req.Params.GetProgressToken(), Progress: n})
+		select {
+		case <-time.After(pulse):
+		case <-ctx.Done():
+		}
+	}
+}
+
+type reviewArgs struct {
+	Base string `json:"base,omitempty" jsonschema:"the ref that the change would merge into; by default, the default branch"`
+	Head string `json:"head,omitempty" jsonschema:"the ref to review; by default, the working tree with its uncommitted and untracked files"`
+}
+
+func reviewTool(ctx context.Context, args reviewArgs) (report.Report, error) {
+	return (&localReview{base: args.Base, head: args.Head}).run(ctx)
+}
+
+type findingsArgs struct {
+	Pull        string `json:"pull" jsonschema:"the pull request, as a string: its number, OWNER/REPO#NUMBER or its URL"`
+	Head        string `json:"head,omitempty" jsonschema:"accept only the verdict on this commit; give it after a push"`
+	WaitSeconds int    `json:"wait_seconds,omitempty" jsonschema:"how long to wait for a verdict that is on its way, up to 1800"`
+}
+
+func findingsTool(ctx context.Context, args findingsArgs) (report.Report, error) {
+	if args.WaitSeconds < 0 || args.WaitSeconds > maxWaitSeconds {
+		return report.Report{}, fmt.Errorf("wait_seconds is %d; use 0 to %d", args.WaitSeconds, maxWaitSeconds)
+	}
+	f, err := newFinder(ctx, args.Pull)
+	if err != nil {
+		return report.Report{}, err
+	}
+	f.head = strings.ToLower(args.Head)
+	return f.await(ctx, time.Now().Add(time.Duration(args.WaitSeconds)*time.Second))
+}
+
+type memoryArgs struct {
+	Paths []string `json:"paths,omitempty" jsonschema:"the files that you are about to change, from the top of the checkout"`
+	Words string   `json:"words,omitempty" jsonschema:"what the work is about"`
+}
+
+type recalled struct {
+	Entries []recalledEntry `json:"entries"`
+}
+
+type recalledEntry struct {
+	File   string `json:"file"`
+	Title  string `json:"title"`
+	Advice string `json:"advice"`
+}
+
+// memoryTool reads the default branch, as a review does. Its answer goes to a model, so never_send holds.
+func memoryTool(ctx context.Context, args memoryArgs) (recalled, error) {
+	found := recalled{Entries: []recalledEntry{}}
+	operator, err := config.LoadOperator(os.Getenv)
+	if err != nil {
+		return found, err
+	}
+	checkout, err := git.Open(ctx, ".")
+	if err != nil {
+		return found, err
+	}
+	defer checkout.Close()
+	change, err := checkout.Change(ctx, "", "HEAD")
+	if err != nil {
+		return found, err
+	}
+	folder, err := memory.Load(ctx, change.Trusted)
+	if err != nil {
+		return found, err
+	}
+	_, owner, name, _ := checkout.Remote(ctx)
+	query := memory.Query{Text: args.Words}
+	_, query.Withheld = operator.AccessFor(owner + "/" + name)
+	for _, path := range args.Paths {
+		if inside, err := filepath.Rel(checkout.Root(), path); err == nil { // agents often give absolute paths
+			path = inside
+		}
+		query.Paths = append(query.Paths, filepath.ToSlash(filepath.Clean(path)))
+	}
+	entries, err := folder.Recall(ctx, change.Trusted, query)
+	for _, e := range entries {
+		found.Entries = append(found.Entries, recalledEntry{e.File, mask.Text(e.Title), mask.Text(e.Advice())})
+	}
+	return found, err
+}
