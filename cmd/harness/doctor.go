@@ -1,0 +1,80 @@
+package main
+
+import (
+	"context"
+	"fmt"
+	"os"
+
+	"github.com/spf13/cobra"
+
+	"harness/infra/aws/stack"
+	"harness/internal/config"
+	"harness/internal/doctor"
+	"harness/internal/setup"
+)
+
+func doctorCommand() *cobra.Command {
+	return &cobra.Command{
+		Use:   "doctor [OWNER/REPO...]",
+		Short: "Check an installation, and say how to mend what is wrong",
+		Long: `Check the App's key, permissions, events and recent deliveries, each model, and
+whether the check is really required in each repository, or in those named. List
+every destination of code. It changes nothing, and makes two short calls to each model.
+
+It reads the settings as "harness serve" does, or those of the deployment on AWS
+that HARNESS_AWS_STACK names. Exit 0 if nothing failed, 1 if something did, and
+2 if it could not run.`,
+		RunE: func(cmd *cobra.Command, args []string) error {
+			var repositories []string
+			for _, arg := range args {
+				t, err := parseTarget(arg)
+				if err != nil || t.owner == "" {
+					return fmt.Errorf("%q names no repository: write OWNER/REPO", arg)
+				}
+				repositories = append(repositories, t.repo())
+			}
+			d, err := openDeployment(cmd.Context())
+			if err != nil {
+				return err
+			}
+			report, err := doctor.Examine(cmd.Context(), d.Deployment, repositories)
+			if err != nil {
+				return err
+			}
+			if _, err := fmt.Print(report.Text(colourful())); err != nil || report.Count(doctor.Fail) == 0 {
+				return err
+			}
+			return exitCode(1)
+		},
+	}
+}
+
+// A deployment is the App's settings, and the place that keeps them.
+type deployment struct {
+	doctor.Deployment
+	vault setup.Vault
+	place string
+}
+
+// openDeployment opens the stack that HARNESS_AWS_STACK names, or else the data folder.
+func openDeployment(ctx context.Context) (deployment, error) {
+	if name := os.Getenv("HARNESS_AWS_STACK"); name != "" {
+		deployed, err := stack.Open(ctx, name)
+		if err != nil {
+			return deployment{}, err
+		}
+		// The functions see the secret alone, so this machine's variables must not make up for it.
+		settings, err := deployed.Secret.Read(ctx)
+		return deployment{vault: deployed.Secret, place: "the secret of the stack " + name, Deployment: doctor.Deployment{
+			Getenv: settings.Getenv, Operator: settings.Operator, State: "the stack " + name, WebhookURL: deployed.WebhookURL,
+		}}, err
+	}
+	dir, err := config.DataDir(os.Getenv)
+	if err != nil {
+		return deployment{}, err
+	}
+	getenv, err := config.WithSaved(ctx, os.Getenv)
+	return deployment{vault: config.Folder(dir), place: dir, Deployment: doctor.Deployment{
+		Getenv: getenv, Operator: func() (config.Operator, error) { return config.LoadOperator(getenv) }, State: dir,
+	}}, err
+}

@@ -1,0 +1,64 @@
+package doctor
+
+import (
+	"context"
+	"slices"
+	"sync"
+
+	"harness/agent"
+	"harness/infra/models"
+	"harness/internal/config"
+)
+
+func (e *exam) models(ctx context.Context) Section {
+	s := Section{Title: "Models"}
+	switch {
+	case e.operatorErr != nil:
+		s.Results = []Result{failf("%v", e.operatorErr).fix("mend that, or run `harness setup`; docs/config.md lists every key")}
+	case len(e.operator.Models) == 0:
+		s.Results = []Result{failf("no model is set").fix("run `harness setup`, or set HARNESS_MODELS")}
+	default:
+		s.Results = Models(ctx, e.operator, e.Getenv)
+		usable, all := e.open()
+		if found := families(usable, func(string) bool { return true }); all && len(found) == 1 {
+			s.Results = append(s.Results, warnf("every model is of the family %s, so no finding is cross-checked", found[0]).
+				fix("add a model of another maker"))
+		}
+	}
+	return s
+}
+
+// Models has each of the operator's models use a tool over two turns, and returns a result for each, in order.
+func Models(ctx context.Context, o config.Operator, getenv func(string) string) []Result {
+	results := make([]Result, len(o.Models))
+	var probing sync.WaitGroup
+	for i, entry := range o.Models {
+		probing.Go(func() {
+			// One at a time, so that a missing key hides no other model.
+			opened, _, err := models.Open(config.Operator{Vendors: o.Vendors, Models: []config.Model{entry}}, getenv, nil)
+			if err != nil {
+				results[i] = failf("%v", err).fix("mend that in the settings, or with `harness setup`")
+				return
+			}
+			results[i] = judgeModel(opened[0], probe(ctx, opened[0].Client))
+		})
+	}
+	probing.Wait()
+	return results
+}
+
+// open returns the models, or false if any of them cannot be used.
+func (e *exam) open() ([]*agent.Model, bool) {
+	opened, _, err := models.Open(e.operator, e.Getenv, nil)
+	return opened, err == nil
+}
+
+func families(all []*agent.Model, allowed func(vendor string) bool) []string {
+	var found []string
+	for _, m := range all {
+		if allowed(m.Vendor) && !slices.Contains(found, m.Family) {
+			found = append(found, m.Family)
+		}
+	}
+	return found
+}
