@@ -46,7 +46,7 @@ func wilson(count, of int) Share {
 // bootstrapF1 draws whole cases again, since one case's findings are not
 // independent. Its seed is fixed: the same results give the same interval.
 func bootstrapF1(cases []tally) Estimate {
-	const draws = 2000
+	const draws = 10_000
 	random := rand.New(rand.NewPCG(1, 1))
 	scores, drawn := make([]float64, draws), make([]tally, len(cases))
 	for i := range scores {
