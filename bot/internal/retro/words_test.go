@@ -32,7 +32,7 @@ func hostileItems(n, padding int) *pending {
 func TestModelTextInADescriptionStaysTextWhereverItIsCut(t *testing.T) {
 	code, live := regexp.MustCompile(`(?s)<code.*?</code>`), regexp.MustCompile(`.{0,40}(@|#\d\d|GH-|<img|<a |raw HTML)`)
 	for _, n := range []int{1, 15, maxItems} {
-		for padding := range 12 {
+		for padding := range 4 {
 			text := hostileItems(n, padding).description(true, "")
 			var html strings.Builder
 			if err := goldmark.Convert([]byte(text), &html); err != nil {

@@ -1,4 +1,4 @@
-package bot_test
+package retro_test
 
 import (
 	"fmt"
@@ -6,9 +6,11 @@ import (
 	"testing"
 	"time"
 
+	"harness/bot/internal/branch"
 	"harness/internal/bottest"
 	"harness/internal/fakegithub"
 	"harness/internal/fakemodels"
+	"harness/internal/forge"
 )
 
 const topUpLesson = "Lesson of Let customers top up"
@@ -284,5 +286,44 @@ func TestCategoriesThatKeepBeingMissedReachTheNextPrediction(t *testing.T) {
 		}
 		s.passed("Add tea", "", bottest.Harmless("Tea"))
 		s.Holds(s.lastCall("submit_predictions").Prompt, "keep missing findings of these categories: data-loss.")
+	})
+}
+
+func TestWithOneFamilyNoLessonIsAskedFor(t *testing.T) {
+	playLearner(t, nil, func(s *learner) {
+		s.Operator = "roles: {retro: [alpha/large], verify: [alpha/large]}\n"
+		s.Start()
+		pull := s.costly("one")
+		s.Free(func() {
+			s.merge(pull)
+			s.Command(pull, "dev", "/harness retro")
+		})
+		s.Holds(s.note(pull, "retro"), "needs a second model family")
+	})
+}
+
+func TestAFeaturesRetroRecordTravelsWithItsLessons(t *testing.T) {
+	const folder, state = "docs/development/tea/", "stage: ready\n"
+	playLearner(t, nil, func(s *learner) {
+		s.Start()
+		pull := s.costly("one")
+		if err := branch.Remember(t.Context(), s.Store, forge.Repo{ID: s.Repo.ID}, pull.Branch(), func(a *branch.Authored) {
+			a.AddRecord(folder+"harness.yaml", state)
+		}); err != nil {
+			t.Fatal(err)
+		}
+		pull.Push(fakegithub.Files{folder + "harness.yaml": state})
+		s.Expect(pull, "success")
+		s.merge(pull)
+		s.merge(s.costly("two"))
+
+		proposal := s.proposal()
+		s.Holds(proposal.Body(), "The retro record `"+folder+"retro.md`")
+		if record := s.Repo.Files(proposal.Head())[folder+"retro.md"]; strings.Count(record, "Lesson of one") != 1 {
+			t.Errorf("the record is %q", record)
+		}
+		if s.Expect(proposal, "success"); s.Read("Looked at C1") {
+			t.Error("a model read the record")
+		}
 	})
 }

@@ -1,4 +1,4 @@
-package bot_test
+package retro_test
 
 import (
 	"fmt"
@@ -54,14 +54,18 @@ var (
 	mergedTitle = regexp.MustCompile(`# The merged change\n\n> (.*)`)
 )
 
-// teach has each retro draw a lesson from its first event, titled "Lesson of" its pull request's title.
+// lessonOf draws a lesson from a retro's first event, titled "Lesson of" its pull request's title.
+func lessonOf(call *fakemodels.Call) draftLesson {
+	return draftLesson{
+		File: "wallet.md", Title: "Lesson of " + mergedTitle.FindStringSubmatch(call.Prompt)[1],
+		Rule: "A wallet's cents are only ever added to.", Why: "A top-up wiped a balance.", How: "Look at each assignment to Cents.",
+		Paths: []string{bottest.Wallet}, Quote: "return w.Cents == 0", Evidence: firstEvent.FindStringSubmatch(call.Prompt)[1],
+	}
+}
+
 func (s *learner) teach(adjust func(*draftLesson)) {
 	s.Script.On("submit_lessons", func(call *fakemodels.Call) fakemodels.Answer {
-		l := draftLesson{
-			File: "wallet.md", Title: "Lesson of " + mergedTitle.FindStringSubmatch(call.Prompt)[1],
-			Rule: "A wallet's cents are only ever added to.", Why: "A top-up wiped a balance.", How: "Look at each assignment to Cents.",
-			Paths: []string{bottest.Wallet}, Quote: "return w.Cents == 0", Evidence: firstEvent.FindStringSubmatch(call.Prompt)[1],
-		}
+		l := lessonOf(call)
 		adjust(&l)
 		return fakemodels.Submit(map[string]any{"lessons": []draftLesson{l}})
 	})

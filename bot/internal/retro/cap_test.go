@@ -1,6 +1,7 @@
-package bot_test
+package retro_test
 
 import (
+	"fmt"
 	"strings"
 	"testing"
 
@@ -133,4 +134,33 @@ func TestAStaleEntryIsNotUsedAndIsProposedForRemoval(t *testing.T) {
 			})
 		})
 	}
+}
+
+func TestALessonPastTheLimitOfWhatMayWaitIsToldOf(t *testing.T) {
+	const waiting = 30 // removals; as many lessons fill the rest
+	var stale strings.Builder
+	for i := range waiting + 1 {
+		stale.WriteString(walletEntry(fmt.Sprint("Old ", i), "long gone()", 0))
+	}
+	playLearner(t, fakegithub.Files{memoryDir + "old.md": stale.String()}, func(s *learner) {
+		s.Script.On("submit_lessons", func(call *fakemodels.Call) fakemodels.Answer {
+			l := lessonOf(call)
+			second, third := l, l
+			second.Title, third.Title = l.Title+" b", l.Title+" c"
+			return fakemodels.Submit(map[string]any{"lessons": []draftLesson{l, second, third}})
+		})
+		s.Unchecked = true
+		s.Start()
+		s.merge(s.passed("Add tea", "", bottest.Harmless("Tea")))
+		for i := range waiting / 3 {
+			s.merge(s.costly(fmt.Sprint(i)))
+		}
+		last := s.costly("last")
+		s.merge(last)
+		s.Holds(s.note(last, "memory"), "Lesson of last c", "60 changes to the memory are waiting")
+
+		s.merge(s.proposal())
+		s.Command(last, "dev", "/harness retro")
+		s.Holds(s.proposal().Body(), "Lesson of last c", "Old 30")
+	})
 }
