@@ -1,33 +1,32 @@
-// Package demo plays a pull request through the real server, with stand-ins for
-// GitHub and the models. All that it prints of the review is read back from the
-// stand-in GitHub.
+// Package demo plays the whole loop through the real server, with stand-ins for
+// GitHub and the models. All that it prints of the App's work is read back from
+// the stand-in GitHub.
 package demo
 
 import (
 	"context"
 	"fmt"
 	"io"
-	"strings"
+	"slices"
 
 	"github.com/fatih/color"
 
 	"harness/internal/fakegithub"
-	"harness/internal/forge"
 	"harness/internal/report"
+	"harness/memory"
 )
 
 type story struct {
-	out    io.Writer
-	colour bool
 	stage
+	screen
 	repo *fakegithub.Repo
-	pull *fakegithub.Pull
+	pull *fakegithub.Pull // the one that the story is at
 }
 
 // Play tells the story to out.
 func Play(ctx context.Context, out io.Writer, colour bool) error {
 	return onStage(ctx, func(ctx context.Context, on stage) error {
-		s := &story{out: out, colour: colour, stage: on}
+		s := &story{stage: on, screen: screen{out, colour}}
 		return s.tell(ctx)
 	})
 }
@@ -37,79 +36,120 @@ func (s *story) tell(ctx context.Context) error {
 		"nothing leaves this machine, and nothing here shows how well a model reviews.", color.FgYellow)
 	s.repo = s.github.NewRepo("acme/checkout", commit("main"))
 	s.repo.SetRole("dev", "write")
+	s.repo.AddLabel("bug", "Something is wrong")
 	s.github.Install(s.repo)
 
-	s.say("\n1. A pull request is opened: \"Retry a charge after a timeout\".\n"+
-		"   One model predicts from the title and file names. Two vendors read, and each checks the other's blockers.\n", color.Bold)
-	s.repo.Commit("retry", "Retry a charge after a timeout", commit("first"))
-	s.pull = s.repo.OpenPull(fakegithub.PullOptions{Branch: "retry", Title: "Retry a charge after a timeout", Body: "The gateway times out now and then."})
-	if err := s.verdict(ctx, true); err != nil {
-		return err
+	for i, step := range []struct {
+		name, title, detail string // the name is that of its prepared answers
+		play                func(context.Context) error
+	}{
+		{"first", `A pull request is opened: "Retry a charge after a timeout".`,
+			"A model predicts its faults from the title and file names. Two vendors, alpha and beta, read the code:\n" +
+				"   one is told the predictions, the other reads blind. Each checks the other's blockers.", s.blocked},
+		{"second", "The author pushes a fix.", "The changed patch is read, and the blocker is rechecked.", s.fixed},
+		{"retro", "It merges, and a retro looks at what it cost.",
+			"One vendor draws a lesson, code checks its quote and its evidence, and the other vendor admits it.", s.learned},
+		{"refund", `A maintainer merges the lesson. The next pull request is "Add refunds".`,
+			"The memory for its files goes to the model that predicts, and to both readers.", s.foreseen},
+		{"ci", "Its CI fails too.", "The log is cut down to the evidence, and a model says why it failed.", s.diagnosed},
+		{"issue", `A customer opens an issue: "Charged, but my order failed".`, "It gets a first reading.", s.triaged},
+	} {
+		s.say(fmt.Sprintf("\n%d. %s", i+1, step.title), color.Bold)
+		s.say("   " + step.detail + "\n")
+		s.script.step.Store(step.name)
+		if err := step.play(ctx); err != nil {
+			return err
+		}
 	}
-
-	s.say("\n2. The author pushes a fix. The changed patch is read, and the blocker is rechecked.\n", color.Bold)
-	s.pull.Push(commit("second"))
-	if err := s.verdict(ctx, false); err != nil {
-		return err
-	}
-
-	s.say("\n3. The branch is rebased onto a newer main. The patch is the same, so its verdict carries over.\n", color.Bold)
-	s.repo.Commit("main", "Add a README", fakegithub.Files{"README.md": "# Checkout\n"})
-	calls := len(s.models.Calls())
-	s.pull.Rebase(commit("second"))
-	if _, err := s.await(ctx); err != nil {
-		return err
-	}
-	s.say(fmt.Sprintf("Model calls: %d", len(s.models.Calls())-calls))
-	s.gate()
-
 	s.say("\nNext: set HARNESS_MODELS and a key, and run `harness review` in a checkout of your own.")
 	return nil
 }
 
-// await returns the report of the pull request's head, once its check and its summary are there.
-func (s *story) await(ctx context.Context) (report.Report, error) {
-	head := s.pull.Head()
-	err := until(ctx, func() bool {
-		comments := s.pull.Comments()
-		return s.repo.Conclusion(head) != "" && len(comments) > 0 && strings.Contains(comments[0].Body, report.Short(head))
-	})
-	if err != nil {
-		return report.Report{}, fmt.Errorf("wait for the verdict: %w", err)
-	}
-	checks := s.repo.Checks(head)
-	reports, err := report.Detach(checks[len(checks)-1].Text)
-	if err != nil {
-		return report.Report{}, err
-	}
-	return reports[0], nil
+func (s *story) open(name, title string) {
+	s.repo.Commit(name, title, commit(name))
+	s.pull = s.repo.OpenPull(fakegithub.PullOptions{Branch: name, Title: title})
 }
 
-func (s *story) verdict(ctx context.Context, first bool) error {
-	r, err := s.await(ctx)
-	if err != nil {
+func (s *story) blocked(ctx context.Context) error {
+	s.open("first", "Retry a charge after a timeout")
+	r, err := s.verdict(ctx)
+	if err == nil {
+		s.report(r)
+		s.say(fmt.Sprintf("On the pull request: %d inline comments and one summary.", len(s.pull.Inline())))
+		s.gate()
+	}
+	return err
+}
+
+func (s *story) fixed(ctx context.Context) error {
+	s.pull.Push(commit("second"))
+	r, err := s.verdict(ctx)
+	if err == nil {
+		r.Predictions = nil
+		r.Findings = slices.DeleteFunc(r.Findings, func(f report.Finding) bool { return f.ID != "H1" }) // the rest were shown
+		s.report(r)
+		s.gate()
+	}
+	return err
+}
+
+func (s *story) learned(ctx context.Context) error {
+	s.pull.Merge()
+	if err := until(ctx, "the memory's pull request", func() bool { return len(s.repo.Pulls()) > 1 }); err != nil {
 		return err
 	}
-	if !first {
-		r.Predictions = nil
+	s.pull = s.repo.Pulls()[1]
+	if _, err := s.verdict(ctx); err != nil {
+		return err
 	}
-	fmt.Fprint(s.out, r.Text(s.colour))
-	if first {
-		s.say(fmt.Sprintf("On the pull request: %d inline comments and one summary.", len(s.pull.Inline())))
+	for path, text := range s.repo.Files(s.pull.Head()) {
+		if memory.Holds(path) {
+			s.say(fmt.Sprintf("The App opens pull request #%d, %q, which adds %s:", s.pull.Number, s.pull.Title(), path))
+			s.quote(memory.Parse(path, text).Entries[0].Text())
+		}
 	}
+	s.say("It is the App's own work, so the gate only holds it to the memory's cap.")
 	s.gate()
 	return nil
 }
 
-func (s *story) gate() {
-	conclusion := s.repo.Conclusion(s.pull.Head())
-	if s.pull.Mergeable() {
-		s.say(fmt.Sprintf("✓ %s: %s. GitHub allows the merge.", forge.GateCheck, conclusion), color.Bold, color.FgGreen)
-	} else {
-		s.say(fmt.Sprintf("✗ %s: %s. GitHub refuses the merge.", forge.GateCheck, conclusion), color.Bold, color.FgRed)
+func (s *story) foreseen(ctx context.Context) error {
+	s.pull.Merge()
+	s.open("refund", "Add refunds")
+	r, err := s.verdict(ctx)
+	if err != nil {
+		return err
 	}
+	for _, p := range r.Predictions {
+		for _, title := range p.Memory {
+			s.say(fmt.Sprintf("Predicted before any code was read: %q,\nciting the lesson %q.\n", p.Area, title), color.FgCyan)
+		}
+	}
+	r.Memory = nil
+	s.report(r)
+	s.gate()
+	return nil
 }
 
-func (s *story) say(text string, style ...color.Attribute) {
-	fmt.Fprintln(s.out, report.Paint(text, s.colour, style...))
+func (s *story) diagnosed(ctx context.Context) error {
+	s.repo.StartRun(fakegithub.RunOptions{Branch: s.pull.Branch(), Event: "pull_request"}).
+		Finish(fakegithub.JobResult{Name: "test", Conclusion: "failure", Log: commit("ci")["log"]})
+	text, err := comment(ctx, s.pull, "ci", "")
+	if err == nil {
+		s.quote(text)
+	}
+	return err
+}
+
+func (s *story) triaged(ctx context.Context) error {
+	issue := s.repo.NewIssue("customer", "Charged, but my order failed", "The page said that the gateway timed out, but my card was charged.")
+	text, err := comment(ctx, issue, "triage", "")
+	if err == nil {
+		err = until(ctx, "a label", func() bool { return len(issue.Labels()) > 0 })
+	}
+	if err == nil {
+		s.say("Label: " + issue.Labels()[0])
+		s.quote(text)
+	}
+	return err
 }

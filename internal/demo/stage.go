@@ -5,6 +5,7 @@ import (
 	_ "embed"
 	"encoding/json"
 	"errors"
+	"fmt"
 	"io"
 	"net/http"
 	"net/http/httptest"
@@ -13,6 +14,7 @@ import (
 	"strconv"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/rogpeppe/go-internal/txtar"
@@ -40,12 +42,13 @@ func commit(name string) fakegithub.Files {
 	return files
 }
 
-func prepared(call *fakemodels.Call) fakemodels.Answer {
+// A script gives the prepared answers of the step that the story has reached.
+type script struct{ step atomic.Value }
+
+func (s *script) answer(call *fakemodels.Call) fakemodels.Answer {
+	name := fmt.Sprint(s.step.Load(), " ", call.Submit)
 	for _, f := range txtar.Parse(answers).Files {
-		who, holding, _ := strings.Cut(f.Name, ": ")
-		// A removed line is in the request too, and is not what the answer is about.
-		shown := strings.Contains(call.Text, holding) && !strings.Contains(call.Text, "Already raised")
-		if who == call.Submit+" "+call.Vendor && (holding == "" || shown) {
+		if f.Name == name || f.Name == name+" "+call.Vendor {
 			return fakemodels.Submit(json.RawMessage(f.Data))
 		}
 	}
@@ -56,6 +59,7 @@ func prepared(call *fakemodels.Call) fakemodels.Answer {
 type stage struct {
 	github *fakegithub.Server
 	models *fakemodels.Server
+	script *script
 }
 
 // onStage sets the stage, plays the story on it, and clears it away.
@@ -65,8 +69,9 @@ func onStage(ctx context.Context, story func(context.Context, stage) error) erro
 		return err
 	}
 	defer os.RemoveAll(dir)
-	s := stage{fakegithub.New(), fakemodels.New(prepared,
-		fakemodels.Vendor{Name: "alpha", API: "openai-responses"}, fakemodels.Vendor{Name: "beta", API: "anthropic"})}
+	s := stage{github: fakegithub.New(), script: new(script)}
+	s.models = fakemodels.New(s.script.answer,
+		fakemodels.Vendor{Name: "alpha", API: "openai-responses"}, fakemodels.Vendor{Name: "beta", API: "anthropic"})
 	github, vendors := httptest.NewServer(s.github), httptest.NewServer(s.models)
 	defer github.Close()
 	defer vendors.Close()
@@ -95,11 +100,11 @@ func onStage(ctx context.Context, story func(context.Context, stage) error) erro
 }
 
 // until waits for something to happen on the stand-in.
-func until(ctx context.Context, happened func() bool) error {
+func until(ctx context.Context, what string, happened func() bool) error {
 	for !happened() {
 		select {
 		case <-ctx.Done():
-			return ctx.Err()
+			return fmt.Errorf("wait for %s: %w", what, ctx.Err())
 		case <-time.After(10 * time.Millisecond):
 		}
 	}
