@@ -4,7 +4,9 @@ import (
 	"cmp"
 	"context"
 	"embed"
+	"errors"
 	"fmt"
+	"maps"
 	"slices"
 	"strconv"
 	"strings"
@@ -32,7 +34,7 @@ type section struct {
 // brief writes sections in about room tokens. Each gets a fair share, and what a short one leaves goes to the rest.
 func (l *loop) brief(room int, sections ...section) string {
 	const most = 150_000 // bytes
-	sections = slices.DeleteFunc(sections, func(s section) bool { return strings.TrimSpace(s.text) == "" })
+	sections = slices.DeleteFunc(slices.Clone(sections), func(s section) bool { return strings.TrimSpace(s.text) == "" })
 	left, limit := min(most, 2*room), 0
 	sizes := slices.SortedFunc(slices.Values(sections), func(a, b section) int { return len(a.text) - len(b.text) })
 	for i, s := range sizes {
@@ -128,7 +130,7 @@ func (l *loop) liveCode(ctx context.Context) (*codetools.View, error) {
 
 // ask runs a task while commands are still obeyed, so that `stop` does not wait for a model.
 func ask[T any](ctx context.Context, l *loop, session *agent.Session, models []*agent.Model, task agent.Task[T]) (agent.Answer[T], error) {
-	before := l.Machine
+	step := l.Steps
 	answer, err := job.Listen(ctx, l.Job, func(ctx context.Context) (agent.Answer[T], error) {
 		return agent.Run(ctx, session, models, task)
 	}, func() error {
@@ -136,7 +138,10 @@ func ask[T any](ctx context.Context, l *loop, session *agent.Session, models []*
 		if err == nil {
 			err = l.obey(ctx, notes)
 		}
-		if now := l.Machine; now.Stage != before.Stage || now.Pause != "" || now.Mode != before.Mode {
+		if err == nil {
+			err = l.watchPull(ctx)
+		}
+		if l.Steps != step || !l.Machine.running() {
 			return errSteered
 		}
 		return cmp.Or(err, l.tell(ctx))
@@ -144,6 +149,12 @@ func ask[T any](ctx context.Context, l *loop, session *agent.Session, models []*
 	if l.Spent == nil {
 		l.Spent = map[string]agent.Spent{}
 	}
-	l.Spent[strconv.Itoa(l.Steps)] = session.Spent()
+	l.Spent[strconv.Itoa(step)] = session.Spent()
+	if errors.Is(err, agent.ErrNoAnswer) {
+		failures := session.Failures()
+		for _, id := range slices.Sorted(maps.Keys(failures)) {
+			err = fmt.Errorf("%w; %s: %s", err, markdown.Code(id), failures[id].Error())
+		}
+	}
 	return answer, err
 }

@@ -68,15 +68,30 @@ func (l *loop) receive(ctx context.Context, note job.Note) error {
 		if err != nil {
 			return err
 		}
-		if w := authored.Watcher; w != nil && strings.HasPrefix(pull.HeadRef, fmt.Sprintf("harness/%d-", w.Number)) && w.Number != l.Number {
-			return l.Board.Signal(ctx, *w, note, 0)
+		if w := authored.Watcher; w != nil && w.Number != l.Number {
+			owner, err := job.Peek[state](ctx, l.Board.Store, w.Key())
+			if err != nil {
+				return err
+			}
+			if owner.Task.OnIssue && owner.Line.Branch == pull.HeadRef {
+				return l.Board.Signal(ctx, *w, note, 0)
+			}
 		}
 	}
 	l.Orders.Enter(*note.Comment)
 	return nil
 }
 
-var saysEnough = regexp.MustCompile(`(?im)^[\s\p{P}]*(?:(?:ok|okay|that'?s|that is)[\s\p{P}]+)*enough[\s\p{P}]*$|(?:^|[\s\p{P}])够了[\s\p{P}]*$|开始设计[吧\s\p{P}]*$`)
+var (
+	quotedLine = regexp.MustCompile(`(?m)^\s*>.*$`)
+	endsTalk   = regexp.MustCompile(`(?im)^[\s\p{P}]*(?:(?:ok|okay|that['’]?s|that is)[\s\p{P}]+)*enough[\s\p{P}]*$` +
+		`|(?:^|[\s\p{P}]|可以|直接|请)(?:够了|开始设计)[了吧\s\p{P}]*$`)
+)
+
+// saysEnough reports whether a comment ends the questions. A quoted question names the word too.
+func saysEnough(comment string) bool {
+	return endsTalk.MatchString(quotedLine.ReplaceAllString(comment, ""))
+}
 
 // hear takes a comment that is no command. Only the issue's author and people with write access steer.
 func (l *loop) hear(c job.Comment, role forge.Role) {
@@ -84,7 +99,7 @@ func (l *loop) hear(c job.Comment, role forge.Role) {
 		return
 	}
 	l.talk(c.Author + ": " + c.Command.Text)
-	if saysEnough.MatchString(c.Command.Text) {
+	if saysEnough(c.Command.Text) {
 		l.apply(enough)
 	} else {
 		l.apply(answered)
@@ -112,7 +127,11 @@ func (l *loop) carryOut(ctx context.Context, c job.Comment, role forge.Role) (st
 	e := events[name]
 	next, ok := l.Machine.next(e, l.Settings.HITLLevel)
 	if !ok {
-		return orders.Refused(say.F("`/harness %s` does not apply now.", name)+" "+l.nextStep(), say), nil
+		way := l.nextStep()
+		if e == orderFix || e == orderGoal {
+			way = say.F("Work is under way on #%d. `/harness continue TEXT` steers it when it pauses, and `/harness stop` makes way for this.", l.Number)
+		}
+		return orders.Refused(say.F("`/harness %s` does not apply now.", name)+" "+way, say), nil
 	}
 	if starts := !l.Machine.active() || e == orderFix || e == orderGoal; starts {
 		if reason, err := l.begin(ctx, c, next.Mode); err != nil || reason != "" {
@@ -129,35 +148,42 @@ func (l *loop) carryOut(ctx context.Context, c job.Comment, role forge.Role) (st
 }
 
 // begin sets a new piece of work up, or says why it cannot be done.
-func (l *loop) begin(ctx context.Context, c job.Comment, m mode) (string, error) {
-	if c.OnIssue || l.Task.OnIssue {
-		if l.Machine.Stage == closed {
-			l.Line.Pull = 0
-		}
-		if l.Machine.Stage == "" || m == feature {
-			if err := l.beginIssue(ctx); err != nil {
-				return "", err
-			}
-		}
-	} else if reason, err := l.beginPull(ctx, m); reason != "" || err != nil {
-		return reason, err
+func (l *loop) begin(ctx context.Context, c job.Comment, m mode) (refusal string, err error) {
+	switch {
+	case !c.OnIssue:
+		refusal, err = l.beginPull(ctx, c, m)
+	case l.Machine.Stage == "" || l.Machine.Stage == closed:
+		err = l.beginIssue(ctx)
+	}
+	if refusal != "" || err != nil {
+		return refusal, err
 	}
 	l.Task.Instruction, l.Feedback, l.Proven, l.Line.Work = l.Agents.Secrets.Text(c.Command.Text), "", nil, nil
 	l.Steps++
 	return "", nil
 }
 
+// beginIssue starts from nothing, on a new branch: one whose pull request has closed is not built on.
 func (l *loop) beginIssue(ctx context.Context) error {
 	issue, err := l.tracker.Issue(ctx, l.Number)
 	if err != nil {
 		return err
 	}
-	l.Task = task{OnIssue: true, Title: issue.Title, Body: markdown.Clip(issue.Body, maxIssueText), Author: issue.Author}
-	l.Documents, l.Rows = nil, nil
-	if l.Line.Branch != "" {
-		return nil
+	slug, err := l.claimSlug(ctx, slugOf(issue.Title, l.Number))
+	if err != nil {
+		return err
 	}
-	slug := slugOf(issue.Title, l.Number)
+	if l.Starts++; l.Starts > 1 {
+		slug = fmt.Sprint(slug, "-take-", l.Starts)
+	}
+	l.Task = task{OnIssue: true, Title: issue.Title, Body: markdown.Clip(issue.Body, maxIssueText), Author: issue.Author}
+	l.Line = line{Branch: fmt.Sprintf("harness/%d-%s", l.Number, slug), Records: "docs/development/" + slug}
+	l.Documents, l.Rows, l.Said, l.Makers = nil, nil, notes{}, makers{}
+	return nil
+}
+
+// claimSlug adds the issue's number to a slug that another issue has, so that no two share a folder.
+func (l *loop) claimSlug(ctx context.Context, slug string) (string, error) {
 	owner, err := store.Update(ctx, l.Board.Store, fmt.Sprintf("slug/%d/%s", l.Repo.ID, slug), 0, func(owner *int) error {
 		if *owner != 0 {
 			return store.ErrUnchanged
@@ -165,17 +191,18 @@ func (l *loop) beginIssue(ctx context.Context) error {
 		*owner = l.Number
 		return nil
 	})
-	if owner != l.Number {
-		slug = fmt.Sprint(slug, "-", l.Number)
+	if err != nil || owner == l.Number {
+		return slug, err
 	}
-	if err == nil {
-		l.Line = line{Branch: fmt.Sprintf("harness/%d-%s", l.Number, slug), Records: "docs/development/" + slug}
-	}
-	return err
+	return l.claimSlug(ctx, fmt.Sprint(slug, "-", l.Number))
 }
 
-func (l *loop) beginPull(ctx context.Context, m mode) (string, error) {
-	pull, err := l.github.Pull(ctx, l.Number)
+func (l *loop) beginPull(ctx context.Context, c job.Comment, m mode) (string, error) {
+	pull, err := l.github.Pull(ctx, c.Number)
+	if err != nil {
+		return "", err
+	}
+	complaints, err := l.complaints(ctx, pull.Number, pull.Head)
 	switch say := l.Say(); {
 	case err != nil:
 		return "", err
@@ -185,9 +212,14 @@ func (l *loop) beginPull(ctx context.Context, m mode) (string, error) {
 		return say.F("The App cannot push to a fork. `/harness fix` gives suggestions instead."), nil
 	case !pull.Fork && (pull.HeadRef == l.DefaultBranch || pull.HeadRef == branch.Memory):
 		return say.F("The developing agent does not write to %s.", markdown.Code(pull.HeadRef)), nil
+	case complaints == "" && c.Command.Text == "":
+		return say.F("This head has no open finding and no CI failure so far. Say what to do: `/harness fix TEXT`."), nil
 	}
-	l.Task = task{Title: pull.Title, Body: markdown.Clip(pull.Body, maxIssueText), Author: pull.Author}
-	l.Line = line{Branch: pull.HeadRef, Pull: l.Number, Fork: pull.Fork}
+	if !l.Task.OnIssue {
+		l.Task = task{Title: pull.Title, Body: markdown.Clip(pull.Body, maxIssueText), Author: pull.Author}
+		l.Line = line{Branch: pull.HeadRef, Fork: pull.Fork}
+	}
+	l.Line.Pull = pull.Number
 	return "", nil
 }
 

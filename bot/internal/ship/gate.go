@@ -24,8 +24,8 @@ const (
 )
 
 // verdict returns the gate's report on a head, or nil if it has none yet.
-func (l *loop) verdict(ctx context.Context, head string) (*report.Report, error) {
-	s, err := job.Peek[check.Standing](ctx, l.Board.Store, check.StandingKey(l.Repo, l.Line.Pull))
+func (l *loop) verdict(ctx context.Context, pull int, head string) (*report.Report, error) {
+	s, err := job.Peek[check.Standing](ctx, l.Board.Store, check.StandingKey(l.Repo, pull))
 	if s.Head != head {
 		return nil, err
 	}
@@ -33,11 +33,16 @@ func (l *loop) verdict(ctx context.Context, head string) (*report.Report, error)
 }
 
 // wait leaves the machine where it is, unless it has been there too long.
-func (l *loop) wait(what string, limit time.Duration) (event, error) {
-	if l.Waiting = what; time.Since(l.Since) > limit {
-		return "", trouble(l.Say().F("Waited %.0f minutes for %s.", limit.Minutes(), what))
+func (l *loop) wait(what string) (event, error) {
+	if l.Waiting = what; time.Since(l.Since) > overdue {
+		return "", trouble(l.Say().F("Waited %.0f hours for %s.", overdue.Hours(), what))
 	}
 	return "", nil
+}
+
+// roundHeading opens what a round adds to a record.
+func (l *loop) roundHeading(head string) string {
+	return l.Say().F("## Round %d, at `%s`", l.Machine.Round, report.Short(head)) + "\n\n"
 }
 
 // gate goes by the ordinary review of the pull request, which knows nothing of the developing agent.
@@ -54,7 +59,7 @@ func (l *loop) gate(ctx context.Context) (event, error) {
 	for _, f := range r.Findings {
 		lines = append(lines, fmt.Sprintf("%s (%s, %s) %s: %s", f.ID, f.Severity, f.State, markdown.Code(f.Path), f.Title))
 	}
-	l.Line.append(gateRecord, l.Say().F("## Round %d, at `%s`", l.Machine.Round, report.Short(head))+"\n\n"+markdown.Inline(r.Headline())+"\n\n"+markdown.Bullets(lines))
+	l.Line.append(gateRecord, l.roundHeading(head)+markdown.Inline(r.Headline())+"\n\n"+markdown.Bullets(lines))
 	if e == passed && l.Feedback != "" {
 		return blemished, nil
 	}
@@ -63,12 +68,12 @@ func (l *loop) gate(ctx context.Context) (event, error) {
 
 // reviewed returns passed or rejected once the gate has a verdict on a head, and sets the feedback from it.
 func (l *loop) reviewed(ctx context.Context, head string) (event, *report.Report, error) {
-	r, err := l.verdict(ctx, head)
+	r, err := l.verdict(ctx, l.Line.Pull, head)
 	switch {
 	case err != nil:
 		return "", nil, err
 	case r == nil || r.Verdict == review.Incomplete && !r.RetryAt.IsZero():
-		e, err := l.wait(l.Say().F("the review of `%s`", report.Short(head)), overdue)
+		e, err := l.wait(l.Say().F("the review of `%s`", report.Short(head)))
 		return e, nil, err
 	case r.Verdict == review.Incomplete:
 		return "", nil, trouble(r.Headline() + ". " + strings.Join(r.Obstacles, " "))
@@ -81,6 +86,9 @@ func (l *loop) reviewed(ctx context.Context, head string) (event, *report.Report
 
 // toMend writes the blockers and the fix-now findings for the developing agent.
 func (l *loop) toMend(r *report.Report) string {
+	if r.Override != nil { // a maintainer has taken this head as it is
+		return ""
+	}
 	var b strings.Builder
 	for _, f := range r.Findings {
 		if (f.Blocking || f.FixNow && f.State == review.Open) && !l.Settings.Withheld.Match(f.Path) {
@@ -91,12 +99,12 @@ func (l *loop) toMend(r *report.Report) string {
 }
 
 // complaints is all that the gate and CI hold against a head.
-func (l *loop) complaints(ctx context.Context, head string) (string, error) {
-	r, err := l.verdict(ctx, head)
+func (l *loop) complaints(ctx context.Context, pull int, head string) (string, error) {
+	r, err := l.verdict(ctx, pull, head)
 	if err != nil {
 		return "", err
 	}
-	failures, err := ci.Failures(ctx, l.Board.Store, l.Repo, l.Line.Pull, head)
+	failures, err := ci.Failures(ctx, l.Board.Store, l.Repo, pull, head)
 	if r == nil {
 		return explain(failures), err
 	}
@@ -123,7 +131,7 @@ func (l *loop) tested(ctx context.Context, head string, needCI bool) (event, ci.
 	}
 	status, err := ci.StatusOf(ctx, l.github, commit)
 	if c := status.Colour(); err == nil && c != ci.Green && commit != head { // the commit of records may have cancelled its run
-		if later, laterErr := ci.StatusOf(ctx, l.github, head); later.Colour() != ci.Absent {
+		if later, laterErr := ci.StatusOf(ctx, l.github, head); laterErr != nil || later.Colour() != ci.Absent {
 			status, err = later, laterErr
 		}
 	}
@@ -132,10 +140,11 @@ func (l *loop) tested(ctx context.Context, head string, needCI bool) (event, ci.
 	case err != nil:
 	case status.Colour() == ci.Green, status.Colour() == ci.Absent && !needCI && time.Since(l.Since) >= 2*l.Operator.Timing.Retry:
 		e = passed
-	case status.Colour() == ci.Absent:
-		e, err = l.wait(what, ciAppears)
-	case status.Colour() == ci.Running:
-		e, err = l.wait(what, overdue)
+	case status.Colour() == ci.Absent && needCI && time.Since(l.Since) > ciAppears:
+		err = trouble(l.Say().F("No CI has run on `%s`, and QA needs it green. See that a workflow runs on draft pull requests, and that #%d has no conflict.",
+			report.Short(commit), l.Line.Pull))
+	case status.Colour() != ci.Red:
+		e, err = l.wait(what)
 	default:
 		e, err = l.red(ctx, head)
 	}
@@ -157,11 +166,11 @@ func (l *loop) red(ctx context.Context, head string) (event, error) {
 	early := time.Since(l.RedSince) < diagnosed && l.Settings.CI.Diagnose
 	switch {
 	case early && (len(failures) == 0 || slices.ContainsFunc(failures, func(f ci.Failure) bool { return f.Rerun })):
-		return l.wait(l.Say().F("the diagnosis of CI's failure"), overdue)
+		return l.wait(l.Say().F("the diagnosis of CI's failure"))
 	case all(func(f ci.Failure) bool { return f.Cause == ci.Infrastructure || f.Cause == ci.Base }):
 		return "", trouble(l.Say().F("CI fails, but not because of this change: %s", failures[0].Summary))
 	}
 	l.Feedback = cmp.Or(explain(failures), "CI fails, and there is no diagnosis. Look for what would break the build or the tests.")
-	l.Line.append(qaRecord, l.Say().F("## Round %d, at `%s`", l.Machine.Round, report.Short(head))+"\n\n"+markdown.Block("text", l.Feedback))
+	l.Line.append(qaRecord, l.roundHeading(head)+markdown.Block("text", l.Feedback))
 	return rejected, nil
 }

@@ -83,8 +83,9 @@ type machine struct {
 	Mode      mode  `json:"mode"`
 	Stage     stage `json:"stage"`
 	Pause     pause `json:"pause,omitempty"`
-	Until     stage `json:"until,omitempty"` // pause on reaching this stage
-	Round     int   `json:"round"`           // those that have been developed
+	Resume    pause `json:"resume,omitempty"` // the pause that trouble interrupted
+	Until     stage `json:"until,omitempty"`  // pause on reaching this stage
+	Round     int   `json:"round"`            // those that have been developed
 	Questions int   `json:"questions,omitempty"`
 	Polished  bool  `json:"polished,omitempty"` // fix-now findings have had their pass
 }
@@ -94,6 +95,11 @@ func (m machine) ended() bool { return m.Stage == done || m.Stage == exhausted |
 func (m machine) active() bool { return m.Stage != "" && !m.ended() }
 
 func (m machine) running() bool { return m.active() && m.Pause == "" }
+
+// replaceable reports whether new work may take this work's place. A feature has to be stopped first.
+func (m machine) replaceable() bool {
+	return !m.active() || m.Pause == stopped || m.Pause != "" && m.Mode != feature
+}
 
 func (m machine) before(s stage) bool {
 	order := []stage{research, clarify, requirements, design, critique, develop}
@@ -108,23 +114,26 @@ func (m machine) next(e event, hitl int) (machine, bool) {
 	case orderClarify, orderDesign, orderShip, orderSmall:
 		return m.ordered(e)
 	case orderFix:
-		return machine{Mode: fix, Stage: develop}, !m.active() || m.Pause == stopped
+		return machine{Mode: fix, Stage: develop}, m.replaceable()
 	case orderGoal:
-		return machine{Mode: goal, Stage: develop}, !m.active() || m.Pause == stopped
+		return machine{Mode: goal, Stage: develop}, m.replaceable()
 	case pullClosed:
-		return machine{Mode: m.Mode, Stage: closed, Round: m.Round}, m.active()
+		return machine{Mode: m.Mode, Stage: closed, Round: m.Round}, m.Stage != "" && m.Stage != closed
 	case orderStop:
 		ok := m.active() && m.Pause != stopped
-		m.Pause = stopped
+		m.Pause, m.Resume = stopped, ""
 		return m, ok
 	case orderContinue, answered, enough:
 		return m.steered(e)
 	case overtaken:
-		m.Stage, m.Round = develop, m.Round-1
-		return m, m.Round >= 0
+		ok := m.active() && m.Round > 0 && m.Stage != develop
+		if m.Stage, m.Round = develop, m.Round-1; m.Pause == forWaiver {
+			m.Pause = ""
+		}
+		return m, ok
 	case troubled:
-		ok := m.active()
-		m.Pause = forHelp
+		ok := m.active() && m.Pause != forHelp
+		m.Pause, m.Resume = forHelp, m.Pause
 		return m, ok
 	}
 	if !m.running() {
@@ -155,13 +164,15 @@ func (m machine) ordered(e event) (machine, bool) {
 		m.Until = until
 		return m, true
 	}
-	m.Until, m.Pause = until, ""
+	m.Until, m.Pause, m.Resume = until, "", ""
 	return m, true
 }
 
 func (m machine) steered(e event) (machine, bool) {
-	asking := m.Stage == clarify && m.Pause != stopped
+	asking := m.Stage == clarify && (m.Pause == "" || m.Pause == forAnswer || m.Pause == forLeave)
 	switch {
+	case e == orderContinue && m.Pause == forHelp: // trying again approves nothing
+		m.Pause, m.Resume = m.Resume, ""
 	case e == enough && asking:
 		m.Stage, m.Pause = requirements, ""
 	case e == answered && m.Pause == forAnswer && m.Questions%questionsAtATime == 0:

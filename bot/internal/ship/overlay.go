@@ -12,6 +12,8 @@ import (
 	"unicode"
 	"unicode/utf8"
 
+	"golang.org/x/text/cases"
+
 	"harness/agent"
 	"harness/internal/codetools"
 	"harness/internal/forge"
@@ -44,37 +46,48 @@ func (o *overlay) sorted() []forge.Edit {
 	return slices.SortedFunc(maps.Values(o.edits), func(a, b forge.Edit) int { return strings.Compare(a.Path, b.Path) })
 }
 
-// protected reports whether a path steers CI, the gate or who approves.
+// folded is a path as a file system that ignores letter case sees it.
+func folded(name string) string { return cases.Fold().String(name) }
+
+// within reports whether a path is dir, or lies under it.
+func within(name, dir string) bool { return strings.HasPrefix(name+"/", dir+"/") }
+
+// protected reports whether a folded path steers CI, the gate or who approves.
 func protected(name string) bool {
-	name = strings.ToLower(name)
 	parts := strings.Split(name, "/")
-	return strings.HasPrefix(name+"/", ".github/workflows/") || strings.HasPrefix(name+"/", ".github/actions/") || parts[0] == ".harness" ||
-		slices.Contains(parts, ".git") || slices.Contains([]string{"codeowners", ".gitattributes", ".gitmodules"}, path.Base(name))
+	return within(name, ".github/workflows") || within(name, ".github/actions") || within(name, ".harness") ||
+		slices.Contains(parts, ".git") || slices.Contains(parts, "git~1") ||
+		slices.Contains([]string{"codeowners", ".gitattributes", ".gitmodules"}, path.Base(name))
+}
+
+// odd reports whether another system would read a part of a path as something else.
+func odd(part string) bool {
+	return strings.ContainsFunc(part, func(r rune) bool { return r == '\\' || r == ':' || !unicode.IsPrint(r) }) || strings.TrimRight(part, ". ") != part
 }
 
 // refusal says why a path may not be written, or "".
 func (o *overlay) refusal(name string) string {
-	// Other systems read a backslash, or a trailing dot or space, as another path.
-	odd := func(part string) bool {
-		return strings.ContainsFunc(part, func(r rune) bool { return r == '\\' || !unicode.IsPrint(r) }) || strings.TrimRight(part, ". ") != part
-	}
+	fold := folded(name)
 	switch {
 	case name == "" || len(name) > 255 || slices.ContainsFunc(strings.Split(name, "/"), odd):
 		return "that is not a plain path"
-	case protected(name):
+	case protected(fold):
 		return "workflows, .harness/, CODEOWNERS and git's own files are protected"
-	case o.records != "" && strings.HasPrefix(strings.ToLower(name)+"/", o.records+"/"):
+	case o.records != "" && within(fold, o.records):
 		return "the feature's records are protected"
 	case o.view.Withheld.Match(name):
 		return "the operator withholds that file from models"
 	}
+	if e, exists := o.view.Head.Entry(name); exists && e.Mode != repo.Regular && e.Mode != repo.Executable {
+		return "it is a link or a submodule"
+	} else if exists {
+		return ""
+	}
 	for _, e := range o.view.Head.Entries() {
-		switch {
-		case e.Path == name && e.Mode != repo.Regular && e.Mode != repo.Executable:
-			return "it is a link or a submodule"
-		case e.Path != name && strings.EqualFold(e.Path, name):
+		switch other := folded(e.Path); {
+		case other == fold:
 			return "it differs only in letter case from " + e.Path
-		case strings.HasPrefix(name, e.Path+"/"), strings.HasPrefix(e.Path, name+"/"):
+		case within(fold, other), within(other, fold):
 			return "a file and a folder cannot share a name"
 		}
 	}
@@ -104,8 +117,11 @@ func (o *overlay) change(ctx context.Context, name string, remove bool, rewrite 
 	if err != nil {
 		return "", err
 	}
-	if strings.Count(text, mask.Mark) > strings.Count(old, mask.Mark) || strings.Contains(text, "\x00") {
+	if strings.Count(text, mask.Mark) > strings.Count(old, mask.Mark) {
 		return "", agent.Mistake("Refused: " + mask.Mark + " stands for a secret. Use edit_file, and leave those lines alone.")
+	}
+	if strings.Contains(text, "\x00") {
+		return "", agent.Mistake("Refused: only text can be written.")
 	}
 	if crlf {
 		text = strings.ReplaceAll(strings.ReplaceAll(text, "\r\n", "\n"), "\n", "\r\n")

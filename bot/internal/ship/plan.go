@@ -14,19 +14,6 @@ import (
 	"harness/internal/prompt"
 )
 
-// The records, in a feature's folder.
-const (
-	researchRecord     = "research.md"
-	requirementsRecord = "requirements.md"
-	designRecord       = "design.md"
-	critiqueRecord     = "third_party_review.md"
-	developRecord      = "implementation.md"
-	gateRecord         = "review.md"
-	qaRecord           = "test_report.md"
-	tasksRecord        = "feature.csv"
-	stateRecord        = "harness.yaml"
-)
-
 const (
 	maxDocument = 30_000 // bytes
 	maxCriteria = 20
@@ -215,7 +202,7 @@ func (l *loop) critique(ctx context.Context) (event, error) {
 		return "", err
 	}
 	models := outside(slices.Concat(session.Models("design"), session.Models("verify")), l.Task.Designer)
-	task.Prompt = l.brief(task.Room(models), slices.Clone(sections)...)
+	task.Prompt = l.brief(task.Room(models), sections...)
 	own, err := ask(ctx, l, session, models, task)
 	var compared agent.Answer[agent.Document]
 	if err == nil {
@@ -233,15 +220,4 @@ func (l *loop) critique(ctx context.Context) (event, error) {
 			say.F("## Its own draft, made before it saw the design")+"\n\n"+own.Value.Markdown)
 	}
 	return passed, nil
-}
-
-// outside returns the models, each once, that are of none of the families.
-func outside(models []*agent.Model, families ...string) []*agent.Model {
-	var kept []*agent.Model
-	for _, m := range models {
-		if !slices.Contains(families, m.Family) && !slices.Contains(kept, m) {
-			kept = append(kept, m)
-		}
-	}
-	return kept
 }

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"fmt"
-	"maps"
 	"slices"
 	"strings"
 
@@ -16,7 +15,6 @@ import (
 	"harness/internal/forge"
 	"harness/internal/markdown"
 	"harness/internal/prompt"
-	"harness/internal/report"
 )
 
 // maxQALogs is how many jobs' logs are searched for the criteria's strings.
@@ -31,6 +29,20 @@ type proof struct {
 
 type proofs struct {
 	Criteria []proof `json:"criteria"`
+}
+
+func (p proof) of(r row) bool {
+	return r.same(row{ID: strings.TrimSpace(p.ID)}) && strings.TrimSpace(p.Evidence) != ""
+}
+
+// gaps asks again for the criteria that an answer leaves out: each would cost a round.
+func (p proofs) gaps(rows []row) string {
+	for _, r := range rows {
+		if !slices.ContainsFunc(p.Criteria, func(c proof) bool { return c.of(r) }) {
+			return "Give each criterion under its own id, with evidence. " + r.ID + " is missing."
+		}
+	}
+	return ""
 }
 
 func (l *loop) qa(ctx context.Context) (event, error) {
@@ -58,6 +70,9 @@ func (l *loop) qa(ctx context.Context) (event, error) {
 	if err != nil {
 		return "", err
 	}
+	if now, err := l.head(ctx); err != nil || now != head { // the gate wakes the loop for the new head
+		return "", err
+	}
 	l.Proven, l.Feedback = nil, ""
 	var lines []string
 	for _, r := range rows {
@@ -69,7 +84,7 @@ func (l *loop) qa(ctx context.Context) (event, error) {
 		l.mark(r.ID, result)
 		l.Proven, lines = append(l.Proven, p), append(lines, fmt.Sprintf("%s (%s): %s", r.ID, result, p.Evidence))
 	}
-	l.Line.append(qaRecord, l.Say().F("## Round %d, at `%s`", l.Machine.Round, report.Short(head))+"\n\n"+markdown.Bullets(lines))
+	l.Line.append(qaRecord, l.roundHeading(head)+markdown.Bullets(lines))
 	if l.Feedback != "" {
 		return rejected, nil
 	}
@@ -78,11 +93,11 @@ func (l *loop) qa(ctx context.Context) (event, error) {
 
 // prove passes a criterion only with evidence and, if it names a string, only if code found that in CI's log.
 func prove(r row, claimed []proof, logged map[string]string) proof {
-	i := slices.IndexFunc(claimed, func(p proof) bool { return r.same(row{ID: strings.TrimSpace(p.ID)}) })
+	i := slices.IndexFunc(claimed, func(p proof) bool { return p.of(r) })
 	switch {
 	case r.Log != "" && logged[r.Log] == "":
 		return proof{r.ID, false, "CI's log does not hold " + markdown.Code(r.Log) + "."}
-	case i < 0 || strings.TrimSpace(claimed[i].Evidence) == "":
+	case i < 0:
 		return proof{r.ID, false, "QA gave no evidence."}
 	}
 	return proof{r.ID, claimed[i].Pass, prompt.Tidy(claimed[i].Evidence, 800)}
@@ -141,81 +156,57 @@ func (l *loop) examine(ctx context.Context, change workspace.Change, rows []row,
 	if err != nil {
 		return nil, err
 	}
-	byReviewer := map[string][]string{}
-	for _, r := range rows {
-		text := r.String()
-		if r.Log != "" {
-			text += "\nIn the log: " + cmp.Or(logged[r.Log], "not found")
-		}
-		byReviewer[r.Reviewer] = append(byReviewer[r.Reviewer], text)
+	panels, err := l.panels(session, rows)
+	if err != nil {
+		return nil, err
 	}
 	var claimed []proof
-	for _, reviewer := range slices.Sorted(maps.Keys(byReviewer)) {
-		models, err := named(session, "qa", reviewer)
-		if err != nil {
-			return nil, err
+	for i, p := range panels {
+		var criteria []string
+		for _, r := range p.rows {
+			text := r.String()
+			if r.Log != "" {
+				text += "\nIn the log: " + cmp.Or(logged[r.Log], "not found")
+			}
+			criteria = append(criteria, text)
 		}
-		if models = outside(models, l.Makers...); len(models) == 0 {
-			return nil, trouble(l.Say().F("QA needs a model family that did not write the code, and %s did.", l.Say().List(l.Makers)))
-		}
-		task := agent.Task[proofs]{Name: strings.TrimSpace("qa " + reviewer), System: system("qa"), Submit: "submit_qa", Tools: l.readTools(session, "qa", l.checkerView(change))}
-		task.Prompt = l.brief(task.Room(models), append(l.request(), l.document("Requirements", requirementsRecord),
-			quoted("The criteria", strings.Join(byReviewer[reviewer], "\n\n")), section{"The change", prompt.Patches(l.code(change.Files), 25_000)})...)
-		answer, err := ask(ctx, l, session, models, task)
+		task := agent.Task[proofs]{Name: fmt.Sprint("qa ", i+1), System: system("qa"), Submit: "submit_qa", Tools: l.readTools(session, "qa", l.checkerView(change))}
+		task.Check = func(_ context.Context, answer proofs) (string, error) { return answer.gaps(p.rows), nil }
+		task.Prompt = l.brief(task.Room(p.models), append(l.request(), l.document("Requirements", requirementsRecord),
+			quoted("The criteria", strings.Join(criteria, "\n\n")), section{"The change", prompt.Patches(l.code(change.Files), 25_000)})...)
+		answer, err := ask(ctx, l, session, p.models, task)
 		if err != nil {
 			return nil, err
 		}
 		// A reviewer speaks only for its own tasks.
-		claimed = append(claimed, slices.DeleteFunc(answer.Value.Criteria, func(p proof) bool {
-			return !slices.ContainsFunc(rows, func(r row) bool { return r.Reviewer == reviewer && r.same(row{ID: strings.TrimSpace(p.ID)}) })
-		})...)
+		claimed = append(claimed, slices.DeleteFunc(answer.Value.Criteria, func(c proof) bool { return !slices.ContainsFunc(p.rows, c.of) })...)
 	}
 	return claimed, nil
 }
 
-type ruling struct {
-	Met    bool   `json:"met"`
-	Reason string `json:"reason"`
+// A panel is the tasks that one conversation checks.
+type panel struct {
+	models []*agent.Model
+	rows   []row
 }
 
-// judge asks a fresh model whether a goal is met: of another family, if there is one.
-func (l *loop) judge(ctx context.Context) (event, error) {
-	head, err := l.head(ctx)
-	if err != nil {
-		return "", err
+func (l *loop) panels(session *agent.Session, rows []row) ([]panel, error) {
+	var all []panel
+	for _, r := range rows {
+		models, err := named(session, "qa", r.Reviewer)
+		if err != nil {
+			return nil, err
+		}
+		if models = l.Makers.checkers(models, r); len(models) == 0 {
+			return nil, trouble(l.Say().F("QA of %s needs a model family that did not write it, and %s did. "+
+				"Name another under `reviewer` in `feature.csv`, have the operator add one, or check #%d yourself and mark it ready.",
+				r.ID, l.Say().List(l.Makers.All), l.Line.Pull))
+		}
+		i := slices.IndexFunc(all, func(p panel) bool { return slices.Equal(p.models, models) })
+		if i < 0 {
+			i, all = len(all), append(all, panel{models: models})
+		}
+		all[i].rows = append(all[i].rows, r)
 	}
-	e, status, err := l.tested(ctx, head, false)
-	if e != passed {
-		return e, err
-	}
-	change, err := l.change(ctx)
-	if err != nil || change.Head.Commit() != head {
-		return "", err
-	}
-	session, err := l.session(ctx)
-	if err != nil {
-		return "", err
-	}
-	models := outside(session.Models("qa"), l.Makers...)
-	if len(models) == 0 {
-		models = session.Models("qa")
-	}
-	facts := "The review has no blocker. No CI has run."
-	if status.Colour() == ci.Green {
-		facts = "The review has no blocker. CI is green."
-	}
-	task := agent.Task[ruling]{Name: "judge", System: system("judge"), Submit: "submit_goal", Tools: l.readTools(session, "qa", l.checkerView(change))}
-	task.Prompt = l.brief(task.Room(models), quoted("The condition", l.Task.Instruction), quoted("The request", l.Task.Title+"\n\n"+l.Task.Body),
-		section{"Known facts", facts}, section{"The change", prompt.Patches(l.code(change.Files), 25_000)})
-	answer, err := ask(ctx, l, session, models, task)
-	if err != nil {
-		return "", err
-	}
-	reason := prompt.Tidy(answer.Value.Reason, 800)
-	l.Proven = []proof{{l.Say().F("The goal"), answer.Value.Met, reason}}
-	if !answer.Value.Met {
-		l.Feedback = "The goal is not met yet: " + reason
-		return rejected, nil
-	}
-	return passed, nil
+	return all, nil
 }

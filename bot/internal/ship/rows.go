@@ -3,7 +3,9 @@ package ship
 import (
 	"cmp"
 	"encoding/csv"
+	"errors"
 	"fmt"
+	"io"
 	"regexp"
 	"slices"
 	"strings"
@@ -31,6 +33,7 @@ type row struct {
 
 // The statuses that mean something. Any other is a task still to do.
 const (
+	statusTodo   = "todo"
 	statusBuilt  = "built"
 	statusDone   = "done"
 	statusFailed = "failed"
@@ -58,10 +61,24 @@ type sheet struct {
 	column map[string]int // by lower-case name
 }
 
-var (
-	logContract = regexp.MustCompile(`(?is)\s*\[log[:：]\s*(.*)\]\s*$`)
-	separator   = regexp.MustCompile(`\Asep=(.)\n`)
-)
+var logContract = regexp.MustCompile(`(?is)\s*\[log[:：]\s*(.*)\]\s*$`)
+
+// eachPart changes what stands between semicolons: a spreadsheet that expects them sees a cell after each.
+func eachPart(cell string, change func(string) string) string {
+	parts := strings.Split(cell, ";")
+	for i, part := range parts {
+		parts[i] = change(part)
+	}
+	return strings.Join(parts, ";")
+}
+
+// unmarked drops the apostrophe that keeps a formula text.
+func unmarked(cell string) string {
+	if rest := strings.TrimPrefix(cell, "'"); spreadsheet.Text(rest) == cell {
+		return rest
+	}
+	return cell
+}
 
 // newSheet writes rows under the usual columns.
 func newSheet(rows []row) sheet {
@@ -74,9 +91,9 @@ func newSheet(rows []row) sheet {
 		if r.Memory {
 			memory = "yes"
 		}
-		cells := []string{r.ID, r.Task, criteria, memory, r.Reviewer, r.Model, cmp.Or(r.Status, "todo")}
+		cells := []string{r.ID, r.Task, criteria, memory, r.Reviewer, r.Model, cmp.Or(r.Status, statusTodo)}
 		for i, cell := range cells {
-			cells[i] = spreadsheet.Text(cell)
+			cells[i] = eachPart(cell, spreadsheet.Text)
 		}
 		s.cells = append(s.cells, cells)
 	}
@@ -86,34 +103,63 @@ func newSheet(rows []row) sheet {
 
 // parseSheet reads the file as spreadsheets save it: with commas, semicolons or tabs, and rows above the header.
 func parseSheet(text string) (sheet, error) {
-	text = separator.ReplaceAllString(strings.ReplaceAll(text, "\r", "\n"), "")
+	text = strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(strings.TrimPrefix(text, "\ufeff"))
+	lacking := columns
 	for _, comma := range ",;\t" {
-		reader := csv.NewReader(strings.NewReader(text))
-		reader.Comma, reader.FieldsPerRecord, reader.LazyQuotes, reader.TrimLeadingSpace = comma, -1, true, comma != '\t'
-		cells, err := reader.ReadAll()
-		if s := (sheet{comma: comma, cells: cells}); err == nil && s.findHeader() {
+		s := sheet{comma: comma}
+		s.cells, _ = readCSV(text, comma, true) // so lenient that it does not fail
+		missing := s.findHeader()
+		if len(missing) == 0 {
+			// A quote inside a cell is harmless, but one that is left open swallows the tasks after it.
+			_, err := readCSV(text, comma, false)
+			if bad, ok := errors.AsType[*csv.ParseError](err); ok && errors.Is(err, csv.ErrQuote) {
+				return sheet{}, trouble(fmt.Sprintf("%s, line %d: a cell that opens with a quote has to end with one, and double those inside it.",
+					tasksRecord, bad.StartLine))
+			}
 			return s, nil
 		}
+		if len(missing) < len(lacking) {
+			lacking = missing
+		}
 	}
-	return sheet{}, trouble(tasksRecord + " has no header row. It needs the columns " + strings.Join(columns, ", ") + ".")
+	return sheet{}, trouble(tasksRecord + " needs a header row with these columns too: " + strings.Join(lacking, ", ") + ".")
 }
 
-func (s *sheet) findHeader() bool {
-	for i, cells := range s.cells {
-		s.header, s.column = i, map[string]int{}
-		for j, name := range slices.Backward(cells) {
-			s.column[strings.ToLower(strings.TrimSpace(name))] = j
-		}
-		if !slices.ContainsFunc(columns, func(name string) bool { _, ok := s.column[strings.ToLower(name)]; return !ok }) {
-			return true
+func readCSV(text string, comma rune, lenient bool) ([][]string, error) {
+	reader := csv.NewReader(strings.NewReader(text))
+	reader.Comma, reader.FieldsPerRecord, reader.LazyQuotes, reader.TrimLeadingSpace = comma, -1, lenient, comma != '\t'
+	var cells [][]string
+	for {
+		switch record, err := reader.Read(); {
+		case errors.Is(err, io.EOF):
+			return cells, nil
+		case err != nil && !errors.Is(err, csv.ErrBareQuote):
+			return nil, err
+		default:
+			cells = append(cells, record)
 		}
 	}
-	return false
+}
+
+// findHeader returns the columns that the likeliest header lacks.
+func (s *sheet) findHeader() (lacking []string) {
+	lacking = columns
+	for i := 0; i < len(s.cells) && len(lacking) > 0; i++ {
+		s.header, s.column = i, map[string]int{}
+		for j, name := range slices.Backward(s.cells[i]) {
+			s.column[strings.ToLower(strings.TrimSpace(name))] = j
+		}
+		missing := slices.DeleteFunc(slices.Clone(columns), func(name string) bool { _, ok := s.column[strings.ToLower(name)]; return ok })
+		if len(missing) < len(lacking) {
+			lacking = missing
+		}
+	}
+	return lacking
 }
 
 func (s sheet) cell(i int, name string) string {
 	if j := s.column[name]; j < len(s.cells[i]) {
-		return strings.TrimPrefix(strings.TrimSpace(s.cells[i][j]), "'")
+		return eachPart(strings.TrimSpace(s.cells[i][j]), unmarked)
 	}
 	return ""
 }
@@ -147,6 +193,9 @@ func (s sheet) rows() ([]row, error) {
 			return nil, trouble(fmt.Sprintf("%s has more than %d tasks. Split the feature.", tasksRecord, maxRows))
 		}
 		rows = append(rows, r)
+	}
+	if !slices.ContainsFunc(rows, func(r row) bool { return r.Status != statusSkip }) {
+		return nil, trouble(tasksRecord + " has no task to do. Add one, or `/harness stop`.")
 	}
 	return rows, nil
 }

@@ -62,6 +62,7 @@ type state struct {
 	Machine  machine   `json:"machine"`
 	Since    time.Time `json:"since"`              // when it last changed
 	RedSince time.Time `json:"red_since,omitzero"` // when CI was first seen to fail
+	Starts   int       `json:"starts,omitempty"`   // how often the issue has been taken up
 	Steps    int       `json:"steps"`              // names each stage's run
 	Trouble  string    `json:"trouble,omitempty"`  // why it needs help, as plain text
 	Waiting  string    `json:"waiting,omitempty"`  // what a running stage waits for, as plain text
@@ -71,8 +72,8 @@ type state struct {
 	Rows      []row             `json:"rows,omitempty"`
 	Feedback  string            `json:"feedback,omitempty"` // what the next round has to answer
 	Said      notes             `json:"said"`               // of the latest round
-	Makers    []string          `json:"makers,omitempty"`   // the families that wrote code
-	Proven    []proof           `json:"proven,omitempty"`   // QA's latest results
+	Makers    makers            `json:"makers"`
+	Proven    []proof           `json:"proven,omitempty"` // QA's latest results
 
 	Line  line                   `json:"line"`
 	Spent map[string]agent.Spent `json:"spent,omitempty"` // by run
@@ -146,36 +147,46 @@ func (w *Workflow) Run(ctx context.Context, j *job.Job) (time.Time, error) {
 	return time.Time{}, nil
 }
 
+// advance takes steps while the machine moves, and says where it has come to.
 func (l *loop) advance(ctx context.Context) error {
-	for moved := true; moved; {
-		var err error
-		if moved, err = l.step(ctx); l.needsHelp(ctx, err) {
-			l.Log.Warn("the loop needs help", "stage", l.Machine.Stage, "error", err.Error())
-			l.Trouble = markdown.Clip(l.Agents.Secrets.Text(err.Error()), 600)
-			moved = false
-			l.apply(troubled)
-		} else if errors.Is(err, errSteered) {
-			moved = true
-		} else if err != nil {
+	for {
+		moved, err := l.step(ctx)
+		switch {
+		case errors.Is(err, errSteered), err == nil && moved:
+			continue
+		case err == nil:
+		case interrupted(ctx, err):
 			return err
+		case l.needsHelp(err):
+			l.Log.Warn("the loop needs help", "stage", l.Machine.Stage, "error", err.Error())
+			if l.apply(troubled) {
+				l.Trouble = l.cause(err)
+			}
+		default:
+			l.Waiting = l.Say().F("another try, after a failure (%s)", l.cause(err))
+			return errors.Join(err, l.tell(ctx))
 		}
+		return l.tell(ctx)
 	}
-	return l.tell(ctx)
 }
 
-func (l *loop) needsHelp(ctx context.Context, err error) bool {
-	_, known := errors.AsType[trouble](err)
+func (l *loop) cause(err error) string { return markdown.Clip(l.Agents.Secrets.Text(err.Error()), 600) }
+
+// interrupted reports whether an error only ends this run's turn, and says nothing of the work.
+func interrupted(ctx context.Context, err error) bool {
 	_, limited := errors.AsType[*forge.RateLimited](err)
-	passing := err == nil || limited || ctx.Err() != nil || errors.Is(err, errSteered) || errors.Is(err, job.ErrFenced)
-	return !passing && (known || errors.Is(err, agent.ErrBudget) || errors.Is(err, forge.ErrRefused) || l.Failures >= patience)
+	return limited || ctx.Err() != nil || errors.Is(err, job.ErrFenced)
+}
+
+// needsHelp reports whether trying again is no use.
+func (l *loop) needsHelp(err error) bool {
+	_, known := errors.AsType[trouble](err)
+	return known || errors.Is(err, agent.ErrBudget) || errors.Is(err, forge.ErrRefused) || l.Failures >= patience
 }
 
 // step pushes what the last stage left, runs the next one, and reports whether the machine moved.
 func (l *loop) step(ctx context.Context) (bool, error) {
-	if l.Machine.Pause == forHelp {
-		return false, nil
-	}
-	if err := l.watchPull(ctx); err != nil {
+	if err := l.watchPull(ctx); err != nil || l.Machine.Pause == forHelp {
 		return false, err
 	}
 	if err := l.push(ctx); err != nil || !l.Machine.running() {
@@ -203,7 +214,8 @@ func (l *loop) apply(e event) bool {
 	if !ok {
 		return false
 	}
-	if next.Stage != l.Machine.Stage || next.Questions != l.Machine.Questions || l.Machine.Pause == forHelp {
+	// After trouble a stage starts afresh: its journal would only repeat the answers that led there.
+	if next.Stage != l.Machine.Stage || next.Questions != l.Machine.Questions || l.Machine.Pause == forHelp && l.Machine.Resume == "" {
 		l.Steps++
 	}
 	l.Machine, l.Since, l.Waiting = next, time.Now(), ""

@@ -63,7 +63,7 @@ func (l *loop) nextStep() string {
 	case forRound:
 		return say.F("%d rounds have not been enough. `/harness continue` allows one more.", m.Round)
 	case forWaiver:
-		return say.F("Waiting for a person to grant a waiver on the pull request. `/harness continue` goes on without it.")
+		return say.F("Waiting for a person to grant a waiver on #%d. `/harness continue` goes on without it.", l.Line.Pull)
 	case forHelp:
 		return markdown.Inline(l.Trouble) + "\n\n" + say.F("`/harness continue` tries again.")
 	case stopped:
@@ -74,10 +74,14 @@ func (l *loop) nextStep() string {
 		return say.F("On an issue, `/harness ship` starts the work; on a pull request, `/harness fix`.")
 	case m.Stage == exhausted:
 		return say.F("A person has to take over. The branch is kept, and `/harness fix` on the pull request runs a single round.")
+	case m.Stage == closed && l.Task.OnIssue:
+		return say.F("#%d was merged or closed. `/harness ship` starts again, on a new branch.", l.Line.Pull)
 	case m.Stage == closed:
 		return say.F("The pull request was merged or closed.")
+	case m.Stage == done && m.Mode == fix:
+		return say.F("The round is over. The review and CI judge what it changed.")
 	case m.Stage == done:
-		return say.F("It is over to you: the App never merges.")
+		return say.F("#%d is ready for your review. The App never merges.", l.Line.Pull)
 	case l.Waiting != "":
 		return say.F("Waiting for %s.", markdown.Inline(l.Waiting))
 	}
@@ -99,7 +103,10 @@ func (l *loop) status(ctx context.Context) (string, error) {
 	if l.Machine.Stage == develop && l.Machine.running() {
 		round++
 	}
-	facts := []string{say.F("round %d", round), fmt.Sprintf("$%.2f", cost)}
+	facts := []string{fmt.Sprintf("$%.2f", cost)}
+	if round > 0 {
+		facts = slices.Insert(facts, 0, say.F("round %d", round))
+	}
 	if unpriced > 0 {
 		facts = append(facts, say.F("%d tokens of unknown price", unpriced))
 	}
@@ -117,8 +124,11 @@ func (l *loop) status(ctx context.Context) (string, error) {
 		}
 		blocks = append(blocks, say.F("The developing agent asks for:")+"\n"+markdown.Bullets(pleas))
 	}
-	if !l.Task.OnIssue && l.Machine.ended() { // the pull request's description is its author's
-		blocks = append(blocks, l.caveats())
+	if l.Machine.Pause == forRound || l.Machine.Stage == exhausted {
+		blocks = append(blocks, say.F("Still open:")+"\n"+markdown.Block("text", markdown.Clip(strings.TrimSpace(l.Feedback), 3000)))
+	}
+	if !l.Task.OnIssue && (l.Machine.Stage == done || l.Machine.Stage == exhausted) { // the description is its author's
+		blocks = append(blocks, l.caveats(l.Said))
 	}
 	return strings.Join(blocks, "\n\n"), nil
 }
@@ -129,16 +139,15 @@ func (l *loop) questionComment() string {
 }
 
 // caveats are what a person must understand before merging, and what was not verified.
-func (l *loop) caveats() string {
+func (l *loop) caveats(said notes) string {
 	say := l.Say()
-	understand := append([]string{say.F("A model (%s) wrote this code, and ran none of it.", say.List(l.Makers))}, l.Said.Understand...)
-	unverified := slices.Clone(l.Said.Unverified)
+	understand := append([]string{say.F("A model (%s) wrote this code, and ran none of it.", say.List(l.Makers.All))}, said.Understand...)
+	unverified := slices.Clone(said.Unverified)
 	if len(l.Proven) == 0 || slices.ContainsFunc(l.Proven, func(p proof) bool { return !p.Pass }) {
 		unverified = append(unverified, say.F("QA has not passed this."))
 	}
-	for _, r := range l.Rows {
+	for _, r := range l.tasks() {
 		switch {
-		case l.Machine.Mode != feature:
 		case r.Status == statusSkip:
 			unverified = append(unverified, say.F("%s was skipped.", r.ID))
 		case r.Log == "":
@@ -167,5 +176,9 @@ func (l *loop) description() string {
 	if l.Documents[designRecord] != "" {
 		record += "/" + designRecord
 	}
-	return l.caveats() + "\n\n" + l.Say().F("The records: %s.", markdown.Code(record)) + fmt.Sprintf("\n\nCloses #%d", l.Number)
+	var said notes
+	if m := l.Machine; m.Mode == fix || m.Stage == ready || m.ended() { // until then, the gate would read the maker's account of itself
+		said = l.Said
+	}
+	return l.caveats(said) + "\n\n" + l.Say().F("The records: %s.", markdown.Code(record)) + fmt.Sprintf("\n\nCloses #%d", l.Number)
 }

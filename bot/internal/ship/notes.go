@@ -1,0 +1,71 @@
+package ship
+
+import (
+	"cmp"
+	"fmt"
+	"regexp"
+	"slices"
+	"strings"
+
+	"harness/bot/internal/command"
+	"harness/internal/markdown"
+	"harness/internal/prompt"
+	"harness/internal/report"
+)
+
+// notes end a develop conversation.
+type notes struct {
+	Markdown   string       `json:"markdown" jsonschema:"what you did and why, in a few paragraphs"`
+	Subject    string       `json:"subject,omitempty" jsonschema:"the commit's subject line"`
+	Understand []string     `json:"understand,omitempty"`
+	Unverified []string     `json:"unverified,omitempty"`
+	Waivers    []waiverPlea `json:"waivers,omitempty"`
+}
+
+type waiverPlea struct {
+	ID     string `json:"id"`
+	Kind   string `json:"kind" enum:"false-positive out-of-scope needs-decision large-refactor conflicts-with-design"`
+	Reason string `json:"reason"`
+}
+
+// joined adds another conversation's notes, each cut to its limit.
+func (n notes) joined(more notes) notes {
+	const most = 8
+	short := func(all []string) []string {
+		var kept []string
+		for _, text := range all[:min(len(all), most)] {
+			kept = append(kept, prompt.Tidy(text, 400))
+		}
+		return kept
+	}
+	n.Markdown, n.Subject = strings.TrimSpace(n.Markdown+"\n\n"+more.Markdown), cmp.Or(n.Subject, subjectLine(more.Subject))
+	n.Understand, n.Unverified = short(append(n.Understand, more.Understand...)), short(append(n.Unverified, more.Unverified...))
+	for _, plea := range more.Waivers[:min(len(more.Waivers), most)] {
+		// The plea is kept only if it reads as a command that a person could give.
+		if c, _ := command.Parse(fmt.Sprintf("/harness waive %s %s: %s", plea.ID, plea.Kind, prompt.Tidy(plea.Reason, 300))); c.Finding != "" && c.Kind != "" {
+			n.Waivers = append(n.Waivers, waiverPlea{c.Finding, c.Kind, c.Text})
+		}
+	}
+	return n
+}
+
+// merged puts a new round's points before the earlier ones.
+func (n notes) merged(latest notes) notes {
+	unseen := func(old, fresh []string) []string {
+		return slices.DeleteFunc(slices.Clone(old), func(text string) bool { return slices.Contains(fresh, text) })
+	}
+	return latest.joined(notes{Understand: unseen(n.Understand, latest.Understand), Unverified: unseen(n.Unverified, latest.Unverified)})
+}
+
+// pleadsFor reports whether a finding still blocks, and a waiver was asked for it.
+func (n notes) pleadsFor(f report.Finding) bool {
+	return f.Blocking && slices.ContainsFunc(n.Waivers, func(w waiverPlea) bool { return w.ID == f.ID })
+}
+
+// liveInCommit is what GitHub acts on in a commit's message: a mention, a link, a reference that could close an issue, [skip ci].
+var liveInCommit = regexp.MustCompile(`(?i)[@#\[\]]|\bGH-|://`)
+
+// subjectLine makes a model's words a commit's subject, which is not Markdown and has no escapes.
+func subjectLine(text string) string {
+	return prompt.Tidy(liveInCommit.ReplaceAllString(markdown.Plain(text), " "), 72)
+}
