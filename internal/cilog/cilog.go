@@ -11,6 +11,7 @@ import (
 	"io"
 	"strconv"
 	"strings"
+	"unicode/utf8"
 )
 
 // DefaultBudget is the size of an excerpt, in characters, that suits a prompt.
@@ -71,4 +72,17 @@ func label(line Line) string {
 		return ""
 	}
 	return strconv.Itoa(line.Number) + ": "
+}
+
+// Within cuts an excerpt down to a smaller budget, by the same ranking. Its lines keep their numbers.
+func (e Excerpt) Within(budget int) Excerpt {
+	if utf8.RuneCountInString(e.String()) <= budget {
+		return e
+	}
+	p := newPool(budget)
+	for _, line := range e.Lines {
+		p.add(line, looks{})
+	}
+	e.Lines = p.excerpt().Lines
+	return e
 }

@@ -3,6 +3,7 @@ package ci
 import (
 	"cmp"
 	"context"
+	"errors"
 	"slices"
 	"time"
 
@@ -11,8 +12,12 @@ import (
 	"harness/bot/internal/workspace"
 	"harness/internal/forge"
 	"harness/internal/markdown"
+	"harness/internal/prompt"
 	"harness/internal/store"
 )
+
+// maxCauses is how many issues one workflow keeps open, since an error that varies would open one with each run.
+const maxCauses = 5
 
 type branchState struct {
 	Causes []Cause          `json:"causes,omitempty"` // with an open issue, and those closed in the last month
@@ -86,7 +91,9 @@ func (e *examiner) follow(ctx context.Context, workflow int64, record *job.Recor
 	}
 	state := record.Value
 	// While a failed run is being run again, the green one before it is not the latest word.
-	runs = slices.DeleteFunc(runs, func(r forge.Run) bool { return !concluded(r) && (r.Conclusion != "" || r.Attempt == 1 || r.Fork) })
+	runs = slices.DeleteFunc(runs, func(r forge.Run) bool {
+		return !ofBranch(r) || !concluded(r) && (r.Conclusion != "" || r.Attempt == 1)
+	})
 	if len(runs) == 0 || runs[0].Conclusion == "" || state.Seen[workflow] == sourceOf(runs[0]) {
 		return nil
 	}
@@ -113,39 +120,65 @@ func (e *examiner) follow(ctx context.Context, workflow int64, record *job.Recor
 // takeFailure diagnoses the newest of a workflow's runs. A cause that is open already needs no model.
 func (e *examiner) takeFailure(ctx context.Context, runs []forge.Run, record *job.Record[branchState]) error {
 	state, run := record.Value, runs[0]
-	open := func(f Failure) int {
-		key := workspace.Digest([]any{run.Workflow, cmp.Or(f.Signature, f.Jobs[0].Name)})
-		i := slices.IndexFunc(state.Causes, func(c Cause) bool { return c.Key == key && c.Green == "" })
-		if i < 0 {
-			lastGood, firstBad := suspects(runs, state.Seen[run.Workflow])
-			i, state.Causes = len(state.Causes), append(state.Causes, Cause{Key: key, Workflow: run.Workflow, LastGood: lastGood, FirstBad: firstBad})
-		}
-		return i
-	}
+	lastGood, firstBad := suspects(runs, state.Seen[run.Workflow])
 	e.head = run.Head
 	e.change = func(ctx context.Context) (workspace.Change, error) {
-		lastGood, _ := suspects(runs, state.Seen[run.Workflow])
 		return e.Change(ctx, cmp.Or(lastGood, run.Head), run.Head)
+	}
+	e.superseded = func(ctx context.Context) (bool, error) {
+		now, err := e.github.BranchRuns(ctx, run.Workflow, e.DefaultBranch)
+		return slices.ContainsFunc(now, func(r forge.Run) bool { return ofBranch(r) && r.ID > run.ID }), err
 	}
 	leads, err := e.leads(ctx, run)
 	if err != nil {
 		return err
 	}
-	for i, l := range leads {
-		leads[i].Diagnosis = state.Causes[open(l.Failure)].Failure.Diagnosis
+	for i := range leads {
+		for _, c := range state.open(run.Workflow) {
+			leads[i].adopt(c.Failure)
+		}
 	}
 	failures, err := e.diagnose(ctx, leads, 0)
 	if err != nil {
 		return err
 	}
+	if err := e.rerunOnce(ctx, run, failures, &state.Reruns, record.Save); err != nil {
+		return err
+	}
 	for _, f := range failures {
-		c := &state.Causes[open(f)]
-		if c.Failure.Source != f.Source {
+		seen := Cause{Workflow: run.Workflow, Failure: f, LastGood: lastGood, FirstBad: firstBad, Latest: run.Head, Updated: time.Now()}
+		if !state.take(seen) {
+			e.job.Log.Warn("CI failure gets no issue: its workflow has too many open", "workflow", run.Name, "most", maxCauses)
+		}
+	}
+	return nil
+}
+
+func (s *branchState) open(workflow int64) []Cause {
+	return slices.DeleteFunc(slices.Clone(s.Causes), func(c Cause) bool { return c.Workflow != workflow || c.Green != "" })
+}
+
+// take counts a failure towards its cause, and reports false if there is no room for another.
+// A cause that comes back gets its old issue again.
+func (s *branchState) take(seen Cause) bool {
+	seen.Key, seen.Times = workspace.Digest([]any{seen.Workflow, cmp.Or(seen.Failure.Signature, seen.Failure.Jobs[0].Name)}), 1
+	i := slices.IndexFunc(s.Causes, func(c Cause) bool { return c.Key == seen.Key })
+	switch {
+	case i >= 0 && s.Causes[i].Green == "":
+		c := &s.Causes[i]
+		if c.Failure.Source != seen.Failure.Source {
 			c.Times++
 		}
-		c.Failure, c.Latest, c.Updated = f, run.Head, time.Now()
+		c.Failure, c.Latest, c.Updated = seen.Failure, seen.Latest, seen.Updated
+	case len(s.open(seen.Workflow)) >= maxCauses:
+		return false
+	case i >= 0:
+		seen.Issue, seen.Times = s.Causes[i].Issue, s.Causes[i].Times+1
+		s.Causes[i] = seen
+	default:
+		s.Causes = append(s.Causes, seen)
 	}
-	return e.rerunOnce(ctx, run, failures, &state.Reruns, record.Save)
+	return true
 }
 
 // suspects brackets a new cause, given runs from the newest back: it came after
@@ -161,25 +194,31 @@ func suspects(runs []forge.Run, examined string) (lastGood, firstBad string) {
 	return "", firstBad
 }
 
-func (e *examiner) report(ctx context.Context, tracker Tracker, c *Cause, record *job.Record[branchState]) error {
+// inFlight stands for the digest of an issue that may have been opened with its reply lost.
+const inFlight = "sent"
+
+// report makes the cause's issue say how it stands.
+func (e *examiner) report(ctx context.Context, tracker Tracker, c *Cause, record *job.Record[branchState]) (err error) {
 	body := post.Marker("ci-cause "+c.Key) + issueBody(*c, e.Say())
-	if workspace.Digest(body) == c.Posted || c.Issue == 0 && c.Green != "" && c.Posted == "" {
+	if workspace.Digest(body) == c.Posted {
 		return nil
 	}
-	created := false
-	if c.Issue == 0 {
-		title := e.Say().F("CI fails on %s: %s", e.DefaultBranch, markdown.Clip(markdown.Plain(c.Failure.Jobs[0].Name), 100))
-		c.Posted = "sent"
-		var err error
-		if c.Issue, created, err = post.Issue(ctx, tracker, record, title, body); err != nil {
-			return err
+	red := c.Green == ""
+	if c.Issue != 0 {
+		if err = tracker.EditIssue(ctx, c.Issue, body, red); errors.Is(err, forge.ErrNotFound) { // someone deleted it
+			c.Issue, err = 0, nil
 		}
 	}
-	if !created || c.Green != "" {
-		if err := tracker.EditIssue(ctx, c.Issue, body, c.Green == ""); err != nil {
-			return err
+	if c.Issue == 0 && (red || c.Posted == inFlight) {
+		title := e.Say().F("CI fails on %s: %s", e.DefaultBranch, prompt.Tidy(markdown.Plain(c.Failure.Jobs[0].Name), 100))
+		var created bool
+		c.Posted = inFlight
+		if c.Issue, created, err = post.Issue(ctx, tracker, record, title, body); err == nil && (!created || !red) {
+			err = tracker.EditIssue(ctx, c.Issue, body, red)
 		}
 	}
-	c.Posted = workspace.Digest(body)
-	return nil
+	if err == nil {
+		c.Posted = workspace.Digest(body)
+	}
+	return err
 }

@@ -1,19 +1,18 @@
 package ci
 
 import (
+	"cmp"
 	"context"
 	_ "embed"
 	"errors"
 	"fmt"
-	"regexp"
 	"slices"
+	"strconv"
 	"strings"
 
 	"harness/agent"
-	"harness/internal/cilog"
 	"harness/internal/codetools"
 	"harness/internal/history"
-	"harness/internal/markdown"
 	"harness/internal/prompt"
 )
 
@@ -29,9 +28,7 @@ const (
 )
 
 const (
-	maxEvidence = 6   // lines
-	maxLine     = 300 // bytes
-	maxProse    = 800 // bytes
+	maxProse = 800 // bytes
 	// patience is how many runs of a job in a row wait for a model, before the log's own lines are posted without one.
 	patience = 3
 )
@@ -55,25 +52,19 @@ func (e *examiner) diagnose(ctx context.Context, leads []lead, serial int64) ([]
 			l.Trouble = e.Say().F("Only the first %d distinct failures are diagnosed.", maxDiagnoses)
 		default:
 			asked++
-			err := e.ask(ctx, &l, fmt.Sprintf("%s-%d-%d", l.Source, i+1, serial%1e6))
+			err := e.ask(ctx, &l, fmt.Sprintf("%s-%d-%s", l.Source, i+1, strconv.FormatInt(serial, 36)))
 			if errors.Is(err, agent.ErrBudget) || errors.Is(err, agent.ErrNoAnswer) && e.job.Failures >= patience {
 				l.Trouble = e.Say().F("No diagnosis: %v.", err)
 			} else if err != nil {
 				return nil, err
 			}
 		}
-		if l.Cause == "" { // the log's last errors are better than nothing
-			for _, line := range l.excerpt.Lines[max(0, len(l.excerpt.Lines)-maxEvidence):] {
-				l.Evidence = append(l.Evidence, numbered(line))
-			}
+		if l.Cause == "" {
+			l.Evidence = l.gist()
 		}
 		failures = append(failures, l.Failure)
 	}
 	return failures, nil
-}
-
-func numbered(line cilog.Line) string {
-	return fmt.Sprintf("%d: %s", line.Number, markdown.Clip(line.Text, maxLine))
 }
 
 func (e *examiner) ask(ctx context.Context, l *lead, key string) error {
@@ -99,7 +90,8 @@ func (e *examiner) ask(ctx context.Context, l *lead, key string) error {
 		},
 	}
 	task.Prompt = l.brief(e.title, task.Room(models))
-	task.Prompt += "\n# The change's patches\n\n" + prompt.Patches(change.Files, min(task.Room(models)/2, 10_000)) + prompt.Language(e.Settings.Language)
+	patches := cmp.Or(prompt.Patches(change.Files, min(task.Room(models)/2, 10_000)), "None are known.\n")
+	task.Prompt += "\n# The change's patches\n\n" + patches + prompt.Language(e.Settings.Language)
 	answer, err := agent.Run(ctx, session, models, task)
 	if err != nil {
 		return err
@@ -126,86 +118,11 @@ func (l lead) brief(title string, room int) string {
 	}
 	known := l.Facts.sentences("en")
 	if len(known) == 0 {
-		known = []string{"Nothing: there is no run of the base, and no earlier attempt, to compare with."}
+		known = []string{"None: this job has no result on the base, and no earlier attempt, to compare with."}
 	}
 	fmt.Fprintf(&b, "\n# Known facts\n\n%s\n\n# From the log of %d lines\n\n", strings.Join(known, "\n"), l.excerpt.Total)
 	if !l.excerpt.Found {
 		b.WriteString("No error was recognised, so this is only its end.\n\n")
 	}
-	return b.String() + markdown.Clip(l.excerpt.String(), max(2000, room)) + "\n"
-}
-
-// scan streams the log again, so that even a huge one is never held.
-func (l lead) scan(ctx context.Context, visit func(cilog.Line) bool) error {
-	log, err := l.open(ctx)
-	if err != nil {
-		return err
-	}
-	defer log.Close()
-	return cilog.Scan(log, visit)
-}
-
-var lineNumber = regexp.MustCompile(`^\s*\d+[:|\t ]\s*`)
-
-// inLog returns the log's own lines for the quotes that it holds.
-func (l lead) inLog(ctx context.Context, quotes []string) ([]string, error) {
-	const shortest = 4
-	var wanted []string
-	for quote := range strings.Lines(strings.Join(quotes, "\n")) {
-		if quote = prompt.Squeeze(quote); len(quote) >= shortest && len(wanted) < maxEvidence {
-			wanted = append(wanted, quote)
-		}
-	}
-	var found []cilog.Line
-	visit := func(line cilog.Line) bool {
-		text, before := prompt.Squeeze(line.Text), len(wanted)
-		wanted = slices.DeleteFunc(wanted, func(quote string) bool {
-			bare := lineNumber.ReplaceAllString(quote, "")
-			return strings.Contains(text, quote) || len(bare) >= shortest && strings.Contains(text, bare)
-		})
-		if len(wanted) < before {
-			found = append(found, line)
-		}
-		return len(wanted) > 0
-	}
-	for _, line := range l.excerpt.Lines {
-		visit(line)
-	}
-	var err error
-	if len(wanted) > 0 {
-		err = l.scan(ctx, visit)
-	}
-	slices.SortFunc(found, func(a, b cilog.Line) int { return a.Number - b.Number })
-	var lines []string
-	for _, line := range found {
-		lines = append(lines, numbered(line))
-	}
-	return lines, err
-}
-
-type logArgs struct {
-	Offset  int    `json:"offset,omitempty" jsonschema:"the first line, from 1"`
-	Limit   int    `json:"limit,omitempty" jsonschema:"how many lines"`
-	Pattern string `json:"pattern,omitempty" jsonschema:"show only the lines that match this RE2 expression"`
-}
-
-func (l lead) logTool() agent.Tool {
-	const description = "Reads or searches the job's whole log. Shows at most 2,000 lines or 16,000 characters: page with offset and limit."
-	return agent.NewTool("read_log", description, func(ctx context.Context, args logArgs, limit int) (string, error) {
-		pattern, err := regexp.Compile(args.Pattern)
-		if err != nil {
-			return "", agent.Mistake(err.Error())
-		}
-		page, next := codetools.NewPage(limit, args.Limit), 0
-		err = l.scan(ctx, func(line cilog.Line) bool {
-			if line.Number >= args.Offset && pattern.MatchString(line.Text) && !page.Add(fmt.Sprintf("%d\t%s", line.Number, line.Text)) {
-				next = line.Number
-			}
-			return next == 0
-		})
-		if next > 0 {
-			return page.End("The log has %d lines. Go on with offset %d.", l.excerpt.Total, next), err
-		}
-		return page.String(), err
-	})
+	return b.String() + l.excerpt.Within(max(2000, 2*room)).String() // a log has two characters or more to a token
 }

@@ -31,6 +31,7 @@ type Failure struct {
 	Jobs      []link `json:"jobs"`
 	Signature string `json:"signature,omitempty"` // empty if no error was recognised
 	Diagnosis
+	Unclear bool   `json:"unclear,omitempty"` // the log was read, and no error was recognised
 	Facts   facts  `json:"facts"`
 	Trouble string `json:"trouble,omitempty"` // why there is no diagnosis
 	Rerun   bool   `json:"rerun,omitempty"`
@@ -46,7 +47,21 @@ type lead struct {
 	Failure
 	step    string
 	excerpt cilog.Excerpt
-	open    func(context.Context) (io.ReadCloser, error) // nil if there is no log
+	open    opener // nil if there is no log
+}
+
+type opener func(context.Context) (io.ReadCloser, error)
+
+func (e *examiner) logOf(j forge.Job) opener {
+	return func(ctx context.Context) (io.ReadCloser, error) { return e.github.JobLog(ctx, j.ID) }
+}
+
+// adopt takes over the account of an earlier failure with the same error, which saves
+// a model call. Its evidence stays behind, since that is another log's lines.
+func (l *lead) adopt(earlier Failure) {
+	if l.Signature != "" && l.Signature == earlier.Signature && earlier.Cause != "" {
+		l.Diagnosis = Diagnosis{Cause: earlier.Cause, Summary: earlier.Summary, Fix: earlier.Fix, Evidence: l.gist()}
+	}
 }
 
 // An examiner looks into the failures of one commit.
@@ -60,9 +75,22 @@ type examiner struct {
 	title   string
 	caps    []budget.Cap
 	change  func(context.Context) (workspace.Change, error)
+	// superseded asks GitHub whether newer code has taken the head's place.
+	superseded func(context.Context) (bool, error)
 }
 
 func sourceOf(run forge.Run) string { return fmt.Sprintf("%d-%d", run.ID, run.Attempt) }
+
+func sourceOfCheck(c forge.OutsideCheck) string { return fmt.Sprint("check-", c.ID) }
+
+// culprits returns the jobs that failed a run. If there is none, one was
+// cancelled, as GitHub says of a job that runs out of time.
+func culprits(jobs []forge.Job) []forge.Job {
+	if found := slices.DeleteFunc(slices.Clone(jobs), func(j forge.Job) bool { return !failed(j.Conclusion) }); len(found) > 0 {
+		return found
+	}
+	return slices.DeleteFunc(slices.Clone(jobs), func(j forge.Job) bool { return j.Conclusion != "cancelled" })
+}
 
 // leads cuts down the log of each failed job, with no model, and folds those that are alike.
 func (e *examiner) leads(ctx context.Context, run forge.Run) ([]lead, error) {
@@ -71,12 +99,11 @@ func (e *examiner) leads(ctx context.Context, run forge.Run) ([]lead, error) {
 		return nil, err
 	}
 	var leads []lead
-	failures := slices.DeleteFunc(slices.Clone(jobs), func(j forge.Job) bool { return !failed(j.Conclusion) })
-	for i, j := range failures {
+	for i, j := range culprits(jobs) {
 		l := lead{Failure: Failure{Source: sourceOf(run), Run: run.ID, Name: run.Name, Jobs: []link{{j.Name, j.URL}}}, step: j.FailedStep}
 		if i >= maxLogs {
 			l.Trouble = e.Say().F("Only the logs of the first %d failed jobs are read.", maxLogs)
-		} else if err := e.cut(ctx, &l, func(ctx context.Context) (io.ReadCloser, error) { return e.github.JobLog(ctx, j.ID) }); err != nil {
+		} else if err := e.cut(ctx, &l, e.logOf(j)); err != nil {
 			return nil, err
 		}
 		alike := slices.IndexFunc(leads, func(other lead) bool {
@@ -94,17 +121,12 @@ func (e *examiner) leads(ctx context.Context, run forge.Run) ([]lead, error) {
 			Trouble: e.Say().F("The run failed with no failed job, so there is no log. Its workflow file may be invalid."),
 		}})
 	}
-	for i := range leads {
-		if leads[i].Facts, err = e.gather(ctx, run, leads[i].Failure); err != nil {
-			return nil, err
-		}
-	}
-	return leads, nil
+	return leads, e.gather(ctx, run, leads)
 }
 
 // outsideLead takes another CI system's check output for its log.
 func (e *examiner) outsideLead(ctx context.Context, c forge.OutsideCheck) (lead, error) {
-	l := lead{Failure: Failure{Source: fmt.Sprint("check-", c.ID), Name: c.Name, Jobs: []link{{c.Name, c.URL}}}}
+	l := lead{Failure: Failure{Source: sourceOfCheck(c), Name: c.Name, Jobs: []link{{c.Name, c.URL}}}}
 	if strings.TrimSpace(c.Output) == "" {
 		l.Trouble = e.Say().F("The check gives no output to go on.")
 		return l, nil
@@ -113,17 +135,17 @@ func (e *examiner) outsideLead(ctx context.Context, c forge.OutsideCheck) (lead,
 	return l, err
 }
 
-func (e *examiner) cut(ctx context.Context, l *lead, open func(context.Context) (io.ReadCloser, error)) error {
+func (e *examiner) cut(ctx context.Context, l *lead, open opener) error {
 	log, err := open(ctx)
-	if errors.Is(err, forge.ErrNotFound) {
-		l.Trouble = e.Say().F("The log has expired. Run the job again for a diagnosis.")
+	if forge.Permanent(err) {
+		l.Trouble = e.Say().F("The log has expired, or cannot be read. Run the job again for a diagnosis.")
 		return nil
 	} else if err != nil {
 		return err
 	}
 	defer log.Close()
 	l.excerpt, err = cilog.Cut(log, excerptChars)
-	l.open, l.Signature = open, l.excerpt.Signature
+	l.open, l.Signature, l.Unclear = open, l.excerpt.Signature, !l.excerpt.Found
 	return err
 }
 
@@ -133,6 +155,10 @@ func (e *examiner) rerunOnce(ctx context.Context, run forge.Run, failures []Fail
 	flaky := func(f Failure) bool { return f.Source == sourceOf(run) && f.Cause == Flaky }
 	if !e.Settings.CI.Rerun || run.Attempt > 1 || slices.Contains(*done, run.ID) || !slices.ContainsFunc(failures, flaky) {
 		return nil
+	}
+	// In a concurrency group, an old run that starts again cancels the newer one.
+	if stale, err := e.superseded(ctx); err != nil || stale {
+		return err
 	}
 	const remembered = 100
 	*done = append((*done)[max(0, len(*done)-remembered):], run.ID)

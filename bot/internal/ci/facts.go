@@ -6,7 +6,6 @@ import (
 	"slices"
 	"time"
 
-	"harness/internal/cilog"
 	"harness/internal/forge"
 	"harness/internal/lang"
 	"harness/internal/markdown"
@@ -28,6 +27,7 @@ const (
 	passes      comparison = "passes"
 	failsAlike  comparison = "fails alike"
 	failsUnlike comparison = "fails otherwise"
+	failsUnread comparison = "fails" // a log has expired, or shows no error
 )
 
 func (f facts) suggestFlaky() bool {
@@ -44,6 +44,8 @@ func (f facts) sentences(say lang.Language) []string {
 		all = append(all, say.F("The same job fails with the same error on the base branch, at %s.", base))
 	case failsUnlike:
 		all = append(all, say.F("The same job fails on the base branch too, at %s, but the same error was not seen there.", base))
+	case failsUnread:
+		all = append(all, say.F("The same job fails on the base branch too, at %s; the logs could not be compared.", base))
 	}
 	switch f.Earlier {
 	case passes:
@@ -52,6 +54,8 @@ func (f facts) sentences(say lang.Language) []string {
 		all = append(all, say.F("The attempt before failed with the same error."))
 	case failsUnlike:
 		all = append(all, say.F("The attempt before failed too, but the same error was not seen there."))
+	case failsUnread:
+		all = append(all, say.F("The attempt before failed too; the logs could not be compared."))
 	}
 	if n := len(f.Elsewhere); n > 0 {
 		all = append(all, say.N(n, "The same error was seen on %d other pull request or branch in the last 30 days.",
@@ -60,56 +64,88 @@ func (f facts) sentences(say lang.Language) []string {
 	return all
 }
 
-func (e *examiner) gather(ctx context.Context, run forge.Run, failure Failure) (f facts, err error) {
-	if run.Attempt > 1 {
-		if f.Earlier, err = e.compare(ctx, run.ID, run.Attempt-1, failure); err != nil {
-			return f, err
-		}
+// gather finds the facts of each of a run's leads.
+func (e *examiner) gather(ctx context.Context, run forge.Run, leads []lead) error {
+	base, err := e.baseRun(ctx, run.Workflow)
+	if err != nil {
+		return err
 	}
-	if e.baseRef != "" {
-		runs, err := e.github.BranchRuns(ctx, run.Workflow, e.baseRef)
-		if err != nil {
-			return f, err
-		}
-		if i := slices.IndexFunc(runs, func(r forge.Run) bool { return concluded(r) && r.Head != e.head }); i >= 0 {
-			f.BaseHead = runs[i].Head
-			if f.Base, err = e.compare(ctx, runs[i].ID, runs[i].Attempt, failure); err != nil {
-				return f, err
-			}
-		}
+	onBase, err := e.jobsOf(ctx, base.ID, base.Attempt)
+	if err != nil {
+		return err
 	}
-	f.Elsewhere, err = e.sighted(ctx, failure.Signature)
-	return f, err
+	earlier, err := e.jobsOf(ctx, run.ID, run.Attempt-1)
+	if err != nil {
+		return err
+	}
+	for i, l := range leads {
+		f := facts{BaseHead: base.Head}
+		if f.Base, err = e.compare(ctx, onBase, l.Failure); err != nil {
+			return err
+		}
+		if f.Earlier, err = e.compare(ctx, earlier, l.Failure); err != nil {
+			return err
+		}
+		if f.Elsewhere, err = e.sighted(ctx, l.Signature); err != nil {
+			return err
+		}
+		leads[i].Facts = f
+	}
+	return nil
 }
 
-// concluded reports whether a run of a branch says something about that branch.
-func concluded(r forge.Run) bool {
-	return !r.Fork && r.Event != "pull_request" && r.Event != "pull_request_target" && (r.Conclusion == "success" || failed(r.Conclusion))
+// baseRun returns a workflow's latest result on the base branch, or the zero Run.
+func (e *examiner) baseRun(ctx context.Context, workflow int64) (forge.Run, error) {
+	if e.baseRef == "" {
+		return forge.Run{}, nil
+	}
+	runs, err := e.github.BranchRuns(ctx, workflow, e.baseRef)
+	if forge.Permanent(err) { // the pull request may be adding the workflow
+		return forge.Run{}, nil
+	}
+	if i := slices.IndexFunc(runs, func(r forge.Run) bool { return ofBranch(r) && concluded(r) && r.Head != e.head }); i >= 0 {
+		return runs[i], nil
+	}
+	return forge.Run{}, err
 }
 
-// compare says how the failure's first job went in another attempt or run, or "" if it is not there.
-func (e *examiner) compare(ctx context.Context, run int64, attempt int, failure Failure) (comparison, error) {
+// ofBranch reports whether a run tests its branch. Those that a comment, an issue or
+// another run starts are listed under the default branch too, whatever code they run.
+func ofBranch(r forge.Run) bool {
+	return !r.Fork && (r.Event == "push" || r.Event == "schedule" || r.Event == "workflow_dispatch")
+}
+
+func concluded(r forge.Run) bool { return r.Conclusion == "success" || failed(r.Conclusion) }
+
+// jobsOf returns none for an attempt that never was, or is gone.
+func (e *examiner) jobsOf(ctx context.Context, run int64, attempt int) ([]forge.Job, error) {
+	if attempt == 0 {
+		return nil, nil
+	}
 	jobs, err := e.github.Jobs(ctx, run, attempt)
+	if forge.Permanent(err) {
+		return nil, nil
+	}
+	return jobs, err
+}
+
+// compare says how the failure's first job went among the jobs of another attempt or run, or "" if it did not run.
+func (e *examiner) compare(ctx context.Context, jobs []forge.Job, failure Failure) (comparison, error) {
 	i := slices.IndexFunc(jobs, func(j forge.Job) bool { return j.Name == failure.Jobs[0].Name })
 	switch {
-	case forge.Permanent(err):
-		return "", nil
-	case err != nil || i < 0:
-		return "", err
-	case jobs[i].Conclusion == "success":
+	case i >= 0 && jobs[i].Conclusion == "success":
 		return passes, nil
-	case !failed(jobs[i].Conclusion):
+	case i < 0 || !failed(jobs[i].Conclusion):
 		return "", nil
+	case failure.Signature == "":
+		return failsUnread, nil
 	}
-	log, err := e.github.JobLog(ctx, jobs[i].ID)
-	if forge.Permanent(err) {
-		return failsUnlike, nil
-	} else if err != nil {
-		return "", err
-	}
-	defer log.Close()
-	excerpt, err := cilog.Cut(log, excerptChars)
-	if excerpt.Signature != "" && excerpt.Signature == failure.Signature {
+	var other lead
+	err := e.cut(ctx, &other, e.logOf(jobs[i]))
+	switch other.Signature {
+	case "":
+		return failsUnread, err
+	case failure.Signature:
 		return failsAlike, err
 	}
 	return failsUnlike, err

@@ -3,7 +3,6 @@ package ci
 import (
 	"cmp"
 	"context"
-	"fmt"
 	"slices"
 	"sync"
 	"time"
@@ -44,18 +43,19 @@ func (w *Workflow) Pull(ctx context.Context, j *job.Job) (time.Time, error) {
 	if err != nil {
 		return time.Time{}, err
 	}
+	asked := false
+	for _, note := range notes {
+		if asked = asked || note.Again; note.Again && note.Seq > state.Asked {
+			// The comment is written even if it would not change: someone may have deleted it.
+			state.Asked, state.Failures, state.Comment.Digest = note.Seq, nil, ""
+		}
+	}
 	pull, err := github.Pull(ctx, j.Number)
-	if err != nil || !pull.Open {
+	if err != nil || !pull.Open && !asked {
 		return time.Time{}, err
 	}
 	if state.Head != pull.Head {
 		state.Head, state.Failures = pull.Head, nil
-	}
-	asked := false
-	for _, note := range notes {
-		if asked = asked || note.Again; note.Again && note.Seq > state.Asked {
-			state.Asked, state.Failures = note.Seq, nil
-		}
 	}
 	if err := w.attend(ctx, j, record, pull, asked); err != nil {
 		return time.Time{}, err
@@ -77,12 +77,16 @@ func (w *Workflow) attend(ctx context.Context, j *job.Job, record *job.Record[pu
 		return err
 	}
 	space, err := w.Loaded(ctx, j.Repo, github)
-	if err != nil || !space.Settings.CI.Diagnose && !state.Comment.Begun && !asked {
+	if err != nil || !space.Settings.CI.Diagnose && status.Colour() == Red && !asked {
 		return err
 	}
 	e := &examiner{Workspace: space, job: j, github: github, head: pull.Head, baseRef: pull.BaseRef, title: pull.Title}
 	change := sync.OnceValues(func() (workspace.Change, error) { return space.PullChange(ctx, pull) })
 	e.change = func(context.Context) (workspace.Change, error) { return change() }
+	e.superseded = func(ctx context.Context) (bool, error) {
+		now, err := github.Pull(ctx, j.Number)
+		return now.Head != pull.Head, err
+	}
 	if !asked {
 		if e.caps, err = space.OutsiderCaps(ctx, github, pull); err != nil {
 			return err
@@ -91,11 +95,10 @@ func (w *Workflow) attend(ctx context.Context, j *job.Job, record *job.Record[pu
 	if err := e.update(ctx, status, record); err != nil {
 		return err
 	}
-	// A run on a head that has been superseded gets no comment.
-	if now, err := github.Pull(ctx, j.Number); err != nil || now.Head != pull.Head {
+	if stale, err := e.superseded(ctx); err != nil || stale {
 		return err
 	}
-	text := comment(pull.Head, status.Colour(), state.Failures, space.Say())
+	text := comment(pull.Head, status, state.Failures, space.Say())
 	if err := state.Comment.Set(ctx, github, record, j.Number, post.Marker("ci")+text); !forge.Permanent(err) {
 		return err
 	}
@@ -108,7 +111,7 @@ func (e *examiner) update(ctx context.Context, status Status, record *job.Record
 	state := record.Value
 	state.Failures = slices.DeleteFunc(state.Failures, func(f Failure) bool {
 		return !slices.ContainsFunc(status.Runs, func(r forge.Run) bool { return f.Source == sourceOf(r) || r.ID == f.Run && r.Conclusion == "" }) &&
-			!slices.ContainsFunc(status.Outside, func(c forge.OutsideCheck) bool { return f.Source == fmt.Sprint("check-", c.ID) && failed(c.Conclusion) })
+			!slices.ContainsFunc(status.Outside, func(c forge.OutsideCheck) bool { return f.Source == sourceOfCheck(c) && failed(c.Conclusion) })
 	})
 	add := func(source string, find func() ([]lead, error)) error {
 		if slices.ContainsFunc(state.Failures, func(f Failure) bool { return f.Source == source }) {
@@ -117,6 +120,13 @@ func (e *examiner) update(ctx context.Context, status Status, record *job.Record
 		leads, err := find()
 		if err != nil {
 			return err
+		}
+		for i := range leads { // a workflow often runs for both the push and the pull request
+			for _, known := range state.Failures {
+				if known.Run != leads[i].Run {
+					leads[i].adopt(known)
+				}
+			}
 		}
 		failures, err := e.diagnose(ctx, leads, state.Asked)
 		state.Failures = append(state.Failures, failures...)
@@ -137,7 +147,7 @@ func (e *examiner) update(ctx context.Context, status Status, record *job.Record
 		if !failed(c.Conclusion) {
 			continue
 		}
-		if err := add(fmt.Sprint("check-", c.ID), func() ([]lead, error) {
+		if err := add(sourceOfCheck(c), func() ([]lead, error) {
 			l, err := e.outsideLead(ctx, c)
 			return []lead{l}, err
 		}); err != nil {

@@ -4,20 +4,28 @@ import (
 	"cmp"
 	"fmt"
 	"net/url"
+	"slices"
 	"strings"
 
 	"harness/internal/lang"
 	"harness/internal/markdown"
+	"harness/internal/prompt"
 	"harness/internal/report"
 )
 
 // comment is the one comment on a pull request's CI.
-func comment(head string, colour Colour, failures []Failure, say lang.Language) string {
-	short := report.Short(head)
+func comment(head string, status Status, failures []Failure, say lang.Language) string {
+	short, colour, failures := report.Short(head), status.Colour(), folded(failures)
 	switch {
 	case len(failures) > 0:
 	case colour == Green:
-		return say.F("### CI is green at `%s`", short)
+		text := say.F("### CI is green at `%s`", short)
+		for _, r := range status.Runs {
+			if r.Attempt > 1 {
+				text += "\n\n" + say.F("%s passed on attempt %d, with the same commit.", markdown.Code(markdown.Clip(r.Name, 100)), r.Attempt)
+			}
+		}
+		return text
 	case colour == Absent:
 		return say.F("### No CI has run at `%s`", short)
 	default:
@@ -35,11 +43,27 @@ func comment(head string, colour Colour, failures []Failure, say lang.Language) 
 	})
 }
 
+// folded joins the failures that several runs have in common.
+func folded(failures []Failure) []Failure {
+	var all []Failure
+	for _, f := range failures {
+		i := slices.IndexFunc(all, func(other Failure) bool {
+			return f.Signature != "" && other.Signature == f.Signature && other.Cause == f.Cause && (other.Run == 0) == (f.Run == 0)
+		})
+		if i < 0 {
+			all = append(all, f)
+		} else {
+			all[i].Jobs = slices.Concat(all[i].Jobs, f.Jobs)
+		}
+	}
+	return all
+}
+
 // Markdown is the failure as people read it.
 func (f Failure) Markdown(say lang.Language) string {
 	var jobs []string
 	for _, j := range f.Jobs {
-		name := markdown.Inline(markdown.Clip(j.Name, 100))
+		name := markdown.Inline(prompt.Tidy(j.Name, 100))
 		if u, err := url.Parse(j.URL); err == nil && f.Run != 0 && u.Host != "" { // an outside check's link is anyone's
 			name = fmt.Sprintf("[%s](%s)", name, u)
 		}
@@ -55,9 +79,13 @@ func (f Failure) Markdown(say lang.Language) string {
 		blocks = append(blocks, markdown.Block("text", markdown.Plain(strings.Join(f.Evidence, "\n"))))
 	}
 	notes := f.Facts.sentences(say)
-	switch {
-	case f.Cause != "" && len(f.Evidence) == 0:
+	if f.Unclear {
+		notes = append(notes, say.F("No error was recognized in the log."))
+	}
+	if f.Cause != "" && len(f.Evidence) == 0 {
 		notes = append(notes, say.F("No line of the log was found to bear this out."))
+	}
+	switch {
 	case f.Cause == Flaky && !f.Facts.suggestFlaky():
 		notes = append(notes, say.F("No other run shows that it is flaky: that is the model's reading of the log."))
 	case f.Cause == Base && f.Facts.Base != failsAlike:
@@ -93,7 +121,9 @@ func issueBody(c Cause, say lang.Language) string {
 		status = say.F("The workflow passes again at %s.", c.Green)
 	}
 	likely := say.F("It was first seen at %s. No earlier run is known to be free of it.", c.FirstBad)
-	if c.LastGood != "" {
+	if c.LastGood == c.FirstBad {
+		likely = say.F("An earlier run of the same commit, %s, did not show this failure, so look outside the code first.", c.FirstBad)
+	} else if c.LastGood != "" {
 		likely = say.F("The likely commit is %s, or one just before it: the run at %s did not show this failure.", c.FirstBad, c.LastGood)
 	}
 	return strings.Join([]string{status, c.Failure.Markdown(say), likely}, "\n\n")

@@ -1,0 +1,111 @@
+package ci
+
+import (
+	"context"
+	"fmt"
+	"regexp"
+	"slices"
+	"strings"
+
+	"harness/agent"
+	"harness/internal/cilog"
+	"harness/internal/codetools"
+	"harness/internal/markdown"
+	"harness/internal/prompt"
+)
+
+const (
+	maxEvidence = 6   // lines
+	maxLine     = 300 // bytes
+	gistChars   = 600
+)
+
+func numbered(line cilog.Line) string {
+	return fmt.Sprintf("%d: %s", line.Number, markdown.Clip(line.Text, maxLine))
+}
+
+// gist is the evidence where no model has picked any.
+func (l lead) gist() []string {
+	var lines []string
+	for _, line := range l.excerpt.Within(gistChars).Lines {
+		if line.Text != "" {
+			lines = append(lines, numbered(line))
+		}
+	}
+	return lines
+}
+
+// scan streams the log again, so that even a huge one is never held.
+func (l lead) scan(ctx context.Context, visit func(cilog.Line) bool) error {
+	log, err := l.open(ctx)
+	if err != nil {
+		return err
+	}
+	defer log.Close()
+	return cilog.Scan(log, visit)
+}
+
+var lineNumber = regexp.MustCompile(`^\s*\d+[:|\t ]\s*`)
+
+// inLog returns the log's own lines for the quotes that it holds.
+func (l lead) inLog(ctx context.Context, quotes []string) ([]string, error) {
+	const shortest = 4
+	var wanted []string
+	for quote := range strings.Lines(strings.Join(quotes, "\n")) {
+		if quote = prompt.Squeeze(quote); len(quote) >= shortest && len(wanted) < maxEvidence {
+			wanted = append(wanted, quote)
+		}
+	}
+	var found []cilog.Line
+	visit := func(line cilog.Line) bool {
+		text, before := prompt.Squeeze(line.Text), len(wanted)
+		wanted = slices.DeleteFunc(wanted, func(quote string) bool {
+			bare := lineNumber.ReplaceAllString(quote, "")
+			return strings.Contains(text, quote) || len(bare) >= shortest && strings.Contains(text, bare)
+		})
+		if len(wanted) < before {
+			found = append(found, line)
+		}
+		return len(wanted) > 0
+	}
+	for _, line := range l.excerpt.Lines {
+		visit(line)
+	}
+	var err error
+	if len(wanted) > 0 {
+		err = l.scan(ctx, visit)
+	}
+	slices.SortFunc(found, func(a, b cilog.Line) int { return a.Number - b.Number })
+	var lines []string
+	for _, line := range found {
+		lines = append(lines, numbered(line))
+	}
+	return lines, err
+}
+
+type logArgs struct {
+	Offset  int    `json:"offset,omitempty" jsonschema:"the first line, from 1"`
+	Limit   int    `json:"limit,omitempty" jsonschema:"how many lines"`
+	Pattern string `json:"pattern,omitempty" jsonschema:"show only the lines that match this RE2 expression"`
+}
+
+func (l lead) logTool() agent.Tool {
+	const description = "Reads or searches the job's whole log. Shows at most 2,000 lines or 16,000 characters: page with offset and limit."
+	return agent.NewTool("read_log", description, func(ctx context.Context, args logArgs, limit int) (string, error) {
+		pattern, err := regexp.Compile(args.Pattern)
+		if err != nil {
+			return "", agent.Mistake(err.Error())
+		}
+		page, next := codetools.NewPage(limit, args.Limit), 0
+		err = l.scan(ctx, func(line cilog.Line) bool {
+			if line.Number >= args.Offset && pattern.MatchString(line.Text) && !page.Add(fmt.Sprintf("%d\t%s", line.Number, line.Text)) {
+				next = line.Number
+			}
+			return next == 0
+		})
+		if next > 0 {
+			return page.End("The log has %d lines. Go on with offset %d.", l.excerpt.Total, next), err
+		}
+		return page.String(), err
+	})
+}
