@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -26,6 +27,8 @@ const firstPoll, slowestPoll = 250 * time.Millisecond, 10 * time.Second
 // draftPatience is how long after a push a draft's check may take to appear, where drafts are reviewed.
 const draftPatience = time.Minute
 
+var commitForm = regexp.MustCompile(`^[0-9a-fA-F]{7,64}$`)
+
 func findingsCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "findings PR",
@@ -39,17 +42,20 @@ Exit code: 0 clear, 1 blocked, 2 no verdict.`,
 		Args:    cobra.ExactArgs(1),
 	}
 	wait := cmd.Flags().Bool("wait", false, "wait for the verdict on the current head")
-	timeout := cmd.Flags().Duration("timeout", 30*time.Minute, "the longest to wait")
+	timeout := cmd.Flags().Duration("timeout", 30*time.Minute, "the longest to wait; it implies --wait")
 	head := cmd.Flags().String("head", "", "accept only the verdict on this `commit`: GitHub can take a moment to show a push")
 	output := formatFlag(cmd)
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
+		if cmd.Flags().Changed("head") && !commitForm.MatchString(*head) { // no head would ever match
+			return fmt.Errorf("--head is %q; give a commit's hash, as `git rev-parse HEAD` prints it", *head)
+		}
 		f, err := newFinder(cmd.Context(), args[0])
 		if err != nil {
 			return err
 		}
 		f.head = strings.ToLower(*head)
 		var deadline time.Time
-		if *wait {
+		if *wait || cmd.Flags().Changed("timeout") {
 			deadline = time.Now().Add(*timeout)
 		}
 		r, err := f.await(cmd.Context(), deadline)
@@ -76,6 +82,10 @@ func newFinder(ctx context.Context, name string) (*finder, error) {
 	if err != nil {
 		return nil, err
 	}
+	apiURL := config.APIURL(os.Getenv)
+	if err := t.checkHost(apiURL); err != nil {
+		return nil, err
+	}
 	token := cmp.Or(os.Getenv("GH_TOKEN"), os.Getenv("GITHUB_TOKEN"))
 	if token == "" {
 		return nil, errors.New("set GH_TOKEN or GITHUB_TOKEN to a token that can read the repository, such as `gh auth token` prints")
@@ -86,7 +96,7 @@ func newFinder(ctx context.Context, name string) (*finder, error) {
 			return nil, errors.New("HARNESS_GITHUB_APP_ID is not a number")
 		}
 	}
-	f.user, err = github.NewUser(config.APIURL(os.Getenv), token, nil)
+	f.user, err = github.NewUser(apiURL, token, nil)
 	return f, err
 }
 
@@ -96,7 +106,7 @@ func (f *finder) await(ctx context.Context, deadline time.Time) (report.Report, 
 	for gap := firstPoll; ; gap = min(2*gap, slowestPoll) {
 		r, waiting, err := f.look(ctx)
 		passing := err != nil && said != "" && !errors.Is(err, forge.ErrNotFound) && !errors.Is(err, forge.ErrRefused)
-		if err == nil && !waiting || err != nil && !passing || time.Now().Add(gap).After(deadline) {
+		if err == nil && !waiting || err != nil && !passing || !time.Now().Before(deadline) {
 			return r, err
 		}
 		if err == nil && r.Obstacles[0] != said {
@@ -104,7 +114,7 @@ func (f *finder) await(ctx context.Context, deadline time.Time) (report.Report, 
 			progress(said + " Waiting.")
 		}
 		select {
-		case <-time.After(gap):
+		case <-time.After(min(gap, time.Until(deadline))):
 		case <-ctx.Done():
 			return r, ctx.Err()
 		}
@@ -114,7 +124,9 @@ func (f *finder) await(ctx context.Context, deadline time.Time) (report.Report, 
 // look returns the verdict on the current head or, with an incomplete report, whether one is on its way.
 func (f *finder) look(ctx context.Context) (r report.Report, waiting bool, err error) {
 	pull, err := f.user.Pull(ctx, f.owner, f.name, f.number)
-	if err != nil {
+	if errors.Is(err, forge.ErrNotFound) {
+		return r, false, fmt.Errorf("%s#%d is no pull request, or the token cannot read it: %w", f.repo(), f.number, err)
+	} else if err != nil {
 		return r, false, fmt.Errorf("read %s#%d: %w", f.repo(), f.number, err)
 	}
 	check, found, err := f.user.LatestCheck(ctx, f.owner, f.name, forge.GateCheck, pull.Head, f.appID)

@@ -5,22 +5,25 @@ import (
 	"fmt"
 	"regexp"
 	"strconv"
+	"strings"
 
 	"harness/infra/git"
 )
 
 // A target is a repository or a pull request, as a person names it.
 type target struct {
+	host        string // of a URL or a remote
 	owner, name string // empty for the checkout's own repository
 	number      int    // zero for the whole repository
 }
 
 var (
 	numberForm = regexp.MustCompile(`^#?([1-9][0-9]{0,8})$`)
-	repoForm   = regexp.MustCompile(`^(?:https?://[^/]+/)?([\w.-]+)/([\w.-]+)(?:(?:#|/pull/)([1-9][0-9]{0,8})(?:[/?#].*)?)?$`)
+	repoForm   = regexp.MustCompile(`^(?:https?://(?:[^/]*@)?([^/]+)/)?([\w.-]+)/([\w.-]+?)(?:\.git)?/?(?:(?:#|/pull/)([1-9][0-9]{0,8})(?:[/?#].*)?)?$`)
 )
 
 func parseTarget(text string) (target, error) {
+	text = strings.TrimSpace(text)
 	if m := numberForm.FindStringSubmatch(text); m != nil {
 		number, err := strconv.Atoi(m[1])
 		return target{number: number}, err
@@ -29,8 +32,8 @@ func parseTarget(text string) (target, error) {
 	if m == nil {
 		return target{}, fmt.Errorf("%q names no pull request: write 482, OWNER/REPO#482 or its URL", text)
 	}
-	number, _ := strconv.Atoi(m[3]) // absent, or nine digits at most
-	return target{m[1], m[2], number}, nil
+	number, _ := strconv.Atoi(m[4]) // absent, or nine digits at most
+	return target{strings.ToLower(m[1]), m[2], m[3], number}, nil
 }
 
 // resolveTarget takes the repository from the checkout's remote if the text names none.
@@ -41,11 +44,21 @@ func resolveTarget(ctx context.Context, text string) (target, error) {
 	}
 	if checkout, err := git.Open(ctx, "."); err == nil {
 		defer checkout.Close()
-		if _, owner, name, ok := checkout.Remote(ctx); ok {
-			return target{owner, name, t.number}, nil
+		if host, owner, name, ok := checkout.Remote(ctx); ok {
+			return target{host, owner, name, t.number}, nil
 		}
 	}
 	return t, fmt.Errorf("this folder has no GitHub remote, so name the repository: OWNER/REPO#%d", t.number)
 }
 
 func (t target) repo() string { return t.owner + "/" + t.name }
+
+// checkHost refuses to ask github.com, with another host's token, about that host's repository.
+// A name with no dot, or one such as github.com-work, is taken for an alias in the SSH config.
+func (t target) checkHost(apiURL string) error {
+	if apiURL != "https://api.github.com" || !strings.Contains(t.host, ".") || strings.Contains(t.host, "github.com") {
+		return nil
+	}
+	return fmt.Errorf("%s is on %s: set HARNESS_GITHUB_API_URL to that host's API, such as https://%[2]s/api/v3; for github.com, write %[1]s#%[3]d",
+		t.repo(), t.host, t.number)
+}

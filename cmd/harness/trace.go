@@ -52,9 +52,9 @@ func trace(ctx context.Context, s store.Store, t target, only string) error {
 	}
 	if t.number == 0 && only == "" {
 		table := tabwriter.NewWriter(os.Stdout, 0, 0, 2, ' ', 0)
-		fmt.Fprintln(table, "RUN\tPULL\tHEAD\tPURPOSE\tSTARTED (UTC)")
+		fmt.Fprintln(table, "RUN\tNUMBER\tHEAD\tPURPOSE\tSTARTED (UTC)")
 		for _, r := range runs {
-			fmt.Fprintf(table, "%s\t#%d\t%s\t%s\t%s\n", r.Name, r.Number, report.Short(r.Head), r.Purpose, r.Started.UTC().Format(time.DateTime))
+			fmt.Fprintf(table, "%s\t%s\t%s\t%s\t%s\n", r.Name, numberOf(r), report.Short(r.Head), r.Purpose, r.Started.UTC().Format(time.DateTime))
 		}
 		return table.Flush()
 	}
@@ -63,11 +63,19 @@ func trace(ctx context.Context, s store.Store, t target, only string) error {
 		if err != nil {
 			return err
 		}
-		fmt.Printf("Run %s: %s of %s#%d at %s, %s UTC\n", r.Name, r.Purpose, r.Repo, r.Number, report.Short(r.Head), r.Started.UTC().Format(time.DateTime))
+		fmt.Printf("Run %s: %s of %s%s at %s, %s UTC\n", r.Name, r.Purpose, r.Repo, numberOf(r), report.Short(r.Head), r.Started.UTC().Format(time.DateTime))
 		if err := journal.Timeline(os.Stdout, events); err != nil {
 			return err
 		}
 		fmt.Println()
 	}
 	return nil
+}
+
+// numberOf is empty for a run that has no pull request or issue, such as an automation's.
+func numberOf(r journal.Run) string {
+	if r.Number == 0 {
+		return ""
+	}
+	return fmt.Sprint("#", r.Number)
 }

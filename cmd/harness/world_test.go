@@ -6,6 +6,7 @@ import (
 	"net/http/httptest"
 	"os"
 	"path/filepath"
+	"slices"
 	"strconv"
 	"testing"
 	"time"
@@ -144,6 +145,11 @@ func (w *world) serve() (server *process, url string) {
 func (w *world) gate(pull *fakegithub.Pull, conclusion string) {
 	w.t.Helper()
 	w.until("the gate is "+conclusion, func() bool { return w.repo.Conclusion(pull.Head()) == conclusion })
+}
+
+// asked returns the model requests that offered a submit tool.
+func (w *world) asked(submit string) []*fakemodels.Call {
+	return slices.DeleteFunc(w.models.Calls(), func(c *fakemodels.Call) bool { return c.Submit != submit })
 }
 
 func (w *world) until(what string, happened func() bool) {

@@ -82,7 +82,7 @@ func (s step) after(d day) day {
 
 func (s step) label(d day) string {
 	if s == monthly {
-		return d.Format("Jan 2006")
+		return d.Format("Jan ’06")
 	}
 	return d.Format("Jan 2")
 }

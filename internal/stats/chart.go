@@ -10,7 +10,7 @@ import (
 const plotLeft, plotRight, plotTop, plotBottom = 58.0, 456.0, 12.0, 192.0
 
 const (
-	maxDates = 6  // along the bottom
+	maxDates = 7  // along the bottom
 	maxBar   = 28 // wide
 )
 
@@ -117,7 +117,7 @@ func (p plot) line(m measure) series {
 
 // bars turns a line's dots into the nth of the bars that stand side by side in each period.
 func (p plot) bars(s series, nth, of int) series {
-	width := min(maxBar, 0.8*p.slot/float64(of))
+	width := min(maxBar, 0.7*p.slot/float64(of))
 	s.Path, s.Marks = "", slices.DeleteFunc(s.Marks, func(m mark) bool { return m.Y == plotBottom })
 	for i, m := range s.Marks {
 		s.Marks[i] = mark{tenths(m.X + width*(float64(nth)-float64(of)/2)), m.Y, tenths(width), tenths(plotBottom - m.Y), m.Says}

@@ -69,7 +69,7 @@ func (u unit) show(x float64) string {
 		return fmt.Sprintf("$%.2f", x)
 	case u == seconds && x >= 2*60*60:
 		return plain(math.Round(x/360)/10) + " h"
-	case u == seconds && x >= 2*60:
+	case u == seconds && (x >= 2*60 || x == 60):
 		return plain(math.Round(x/6)/10) + " min"
 	case u == seconds:
 		return fmt.Sprintf("%.0f s", x)

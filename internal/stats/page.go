@@ -52,11 +52,11 @@ func (r Report) page() page {
 		p.Tiles = append(p.Tiles, tile{m.name, m.show(r.Total)})
 	}
 	p.Charts = []chart{
-		r.chart("Blockers", "Defects that stopped a merge, and those that a push then fixed.", blockers, fixed),
+		r.chart("Blockers", "Findings that stopped a merge, and those that a push then fixed.", blockers, fixed),
 		r.chart("Waivers and overrides", "Where a person lifted the gate.", falsePositives, otherWaivers, overrides),
 		r.chart("Waiting time", "From a push to its first verdict.", waitMedian, waitP90),
 		r.chart("Spend", "On models, by every workflow.", spend),
-		r.chart("Predictions that hit", "Only the guided reader is told of them, so the blind one's rate is the honest one.", blindRate, guidedRate),
+		r.chart("Predictions that hit", "The blind reader is not told of them, so trust its rate.", blindRate, guidedRate),
 	}
 	worst := r.Total.missed()
 	for _, category := range worst {

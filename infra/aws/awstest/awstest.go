@@ -4,12 +4,14 @@ package awstest
 import (
 	"context"
 	"crypto/rand"
+	"fmt"
 	"net/url"
 	"os"
 	"strings"
 	"testing"
 
 	sdk "github.com/aws/aws-sdk-go-v2/aws"
+	"github.com/aws/aws-sdk-go-v2/service/cloudformation"
 	"github.com/aws/aws-sdk-go-v2/service/dynamodb"
 	"github.com/aws/aws-sdk-go-v2/service/dynamodb/types"
 	"github.com/aws/aws-sdk-go-v2/service/s3"
@@ -68,6 +70,18 @@ func Deploy(t testing.TB) Deployment {
 	queue, err := sqs.NewFromConfig(cfg).CreateQueue(ctx, &sqs.CreateQueueInput{QueueName: &name})
 	must(queue, err)
 	return Deployment{aws.Resources{Table: name, Bucket: name, QueueURL: *queue.QueueUrl, SecretID: name}, cfg}
+}
+
+// Stack makes a stack whose outputs name the deployment's resources, and returns its name.
+func (d Deployment) Stack(t testing.TB) string {
+	t.Helper()
+	template := fmt.Sprintf(`Resources: {Topic: {Type: "AWS::SNS::Topic", Properties: {TopicName: %q}}}
+Outputs: {Table: {Value: %[1]q}, Bucket: {Value: %q}, QueueURL: {Value: %q}, Secret: {Value: %q}, WebhookURL: {Value: "https://hook.test/"}}`,
+		d.Table, d.Bucket, d.QueueURL, d.SecretID)
+	if _, err := cloudformation.NewFromConfig(d.Config).CreateStack(t.Context(), &cloudformation.CreateStackInput{StackName: &d.Table, TemplateBody: &template}); err != nil {
+		t.Fatal(err)
+	}
+	return d.Table
 }
 
 // Open returns a backend of the deployment, with a cache of its own.

@@ -1,7 +1,6 @@
 package stack_test
 
 import (
-	"fmt"
 	"strings"
 	"testing"
 
@@ -19,16 +18,10 @@ func TestOpen(t *testing.T) {
 		t.Setenv(name, value)
 	}
 	t.Setenv("AWS_PROFILE", "")
-	ours, other := d.Table, d.Table+"-other"
-	for name, outputs := range map[string]string{
-		ours: fmt.Sprintf(`{Table: {Value: %q}, Bucket: {Value: %q}, QueueURL: {Value: %q}, Secret: {Value: %q}, WebhookURL: {Value: "https://hook.test/"}}`,
-			d.Table, d.Bucket, d.QueueURL, d.SecretID),
-		other: "{Table: {Value: theirs}}",
-	} {
-		template := "Resources: {Topic: {Type: 'AWS::SNS::Topic', Properties: {TopicName: " + name + "}}}\nOutputs: " + outputs
-		if _, err := cloudformation.NewFromConfig(d.Config).CreateStack(ctx, &cloudformation.CreateStackInput{StackName: &name, TemplateBody: &template}); err != nil {
-			t.Fatal(err)
-		}
+	ours, other := d.Stack(t), d.Table+"-other"
+	template := "Resources: {Topic: {Type: 'AWS::SNS::Topic', Properties: {TopicName: " + other + "}}}\nOutputs: {Table: {Value: theirs}}"
+	if _, err := cloudformation.NewFromConfig(d.Config).CreateStack(ctx, &cloudformation.CreateStackInput{StackName: &other, TemplateBody: &template}); err != nil {
+		t.Fatal(err)
 	}
 	for name, want := range map[string]string{"": "HARNESS_AWS_STACK", "absent": "find the stack absent in us-east-1", other: "has no output"} {
 		if _, err := stack.Open(ctx, name); err == nil || !strings.Contains(err.Error(), want) {

@@ -1,0 +1,40 @@
+package main
+
+import (
+	"compress/gzip"
+	"strings"
+	"testing"
+
+	"harness/internal/fakegithub"
+)
+
+func TestCILog(t *testing.T) {
+	w := newWorld(t)
+	noise := strings.Repeat("ok  \tshop/catalog\t0.01s\n", 5000)
+	log := noise + "--- FAIL: TestTopUp (0.00s)\n    wallet_test.go:12: got 3, want 8\nFAIL\n" + noise
+	var packed strings.Builder
+	z := gzip.NewWriter(&packed)
+	_, err := z.Write([]byte(log))
+	w.must(err)
+	w.must(z.Close())
+	w.write(fakegithub.Files{"job.log": log, "job.log.gz": packed.String(), "windows.log": "\ufeff" + strings.ReplaceAll(log, "\n", "\r\n")})
+
+	want := w.run("ci-log", "job.log").expect(0, "5001: --- FAIL: TestTopUp", "got 3, want 8").stdout
+	for _, c := range []struct{ file, stdin string }{{"job.log.gz", ""}, {"windows.log", ""}, {"-", log}, {"-", packed.String()}} {
+		w.stdin = c.stdin
+		if got := w.run("ci-log", c.file).expect(0); got.stdout != want {
+			t.Errorf("want the same as from the plain file: %s", got)
+		}
+	}
+	if got := w.run("ci-log", "job.log", "--budget", "120").expect(0, "FAIL"); len(got.stdout) > 120 {
+		t.Errorf("over the budget: %s", got)
+	}
+
+	w.stdin = noise
+	calm := w.run("ci-log", "-").expect(0, "5000: ok")
+	calm.holds(calm.stderr, []string{"no error was recognized"})
+	w.run("ci-log", "absent.log").fails("absent.log", "no such file")
+	w.run("ci-log", ".").fails("is a directory")
+	w.run("ci-log", "job.log", "--budget", "0").fails("--budget")
+	w.run("ci-log").fails("harness ci-log FILE")
+}

@@ -1,0 +1,61 @@
+package main
+
+import (
+	"net/http"
+	"slices"
+	"strings"
+	"testing"
+
+	"harness/internal/bottest"
+	"harness/internal/fakegithub"
+	"harness/internal/report"
+)
+
+// This is the loop of docs/agents.md.
+func TestFindingsFollowsAPullRequestFromBlockedToClear(t *testing.T) {
+	w := newWorld(t)
+	w.script.On("submit_findings", bottest.Finding(bottest.Defect))
+	w.checkout()
+	pull := w.open(bottest.Buggy)
+	w.run("findings", "1", "--format", "json").expect(2, `"verdict": "incomplete"`, "no verdict yet")
+
+	waiting := w.start("findings", "1", "--wait", "--format", "json")
+	waiting.await("Waiting")
+	w.github.Fail(fakegithub.Fault{Method: "GET", Path: "/pulls/1$"})
+	w.until("a look has failed", func() bool {
+		return slices.ContainsFunc(w.github.Requests(), func(r fakegithub.Request) bool { return r.Status == http.StatusBadGateway })
+	})
+	w.serve()
+	var r report.Report
+	waiting.wait().expect(1).decode(&r)
+	if r.Head != pull.Head() || len(r.Findings) != 1 || !r.Findings[0].Blocking || r.Findings[0].Fix != bottest.Defect.Fix {
+		t.Errorf("the report is %+v", r)
+	}
+	w.run("findings", "acme/shop#1").expect(1, bottest.Defect.Title)
+	w.run("findings", w.env["HARNESS_GITHUB_API_URL"]+"/acme/shop/pull/1/files", "--format", "markdown").expect(1, "/harness waive H1")
+
+	blocked, mended := pull.Head(), pull.Push(bottest.Mended)
+	w.run("findings", "1", "--wait", "--head", strings.ToUpper(mended), "--format", "json").expect(0, `"state": "fixed"`)
+	w.run("findings", "1", "--head", blocked).expect(2, "The head is")
+}
+
+func TestFindingsDoesNotWaitInVain(t *testing.T) {
+	w := newWorld(t)
+	pull := w.open(bottest.Buggy)
+	w.repo.OutsideCheck(pull.Head(), "github-actions", "harness/review", "success", "A workflow's own run of that name.")
+	late := w.run("findings", "acme/shop#1", "--timeout", "1s").expect(2, "no verdict yet")
+	late.holds(late.stderr, []string{"Waiting."})
+	pull.Close()
+	w.run("findings", "acme/shop#1", "--wait").expect(2, "is closed")
+
+	w.run("findings", "acme/shop#2", "--wait").fails("acme/shop#2 is no pull request, or the token cannot read it")
+	w.run("findings", "acme/shop#1", "--wait", "--head", "HEAD").fails("git rev-parse HEAD")
+	w.run("findings", "acme/shop#1", "--wait", "--head", "").fails("git rev-parse HEAD")
+	w.run("findings", "acme/shop").fails("name the pull request too")
+	w.env["GIT_CEILING_DIRECTORIES"] = w.path("..")
+	w.run("findings", "1").fails("OWNER/REPO#1")
+	w.env["GH_TOKEN"], w.env["GITHUB_TOKEN"] = "", "expired"
+	w.run("findings", "acme/shop#1", "--wait").fails("Bad credentials")
+	w.env["GITHUB_TOKEN"] = ""
+	w.run("findings", "acme/shop#1").fails("set GH_TOKEN")
+}
