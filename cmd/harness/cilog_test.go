@@ -30,8 +30,8 @@ func TestCILog(t *testing.T) {
 		t.Errorf("over the budget: %s", got)
 	}
 
-	w.stdin = noise
-	calm := w.run("ci-log", "-").expect(0, "5000: ok")
+	w.stdin = noise + "done\n"
+	calm := w.run("ci-log", "-").expect(0, "5001: done")
 	calm.holds(calm.stderr, []string{"no error was recognized"})
 	w.run("ci-log", "absent.log").fails("absent.log", "no such file")
 	w.run("ci-log", ".").fails("is a directory")

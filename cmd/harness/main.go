@@ -42,6 +42,7 @@ func run() int {
 		return fmt.Errorf("%w; see `%s --help`", err, cmd.CommandPath())
 	})
 	root.AddCommand(demoCommand(), reviewCommand(), setupCommand(), doctorCommand(), serveCommand(), findingsCommand(), traceCommand(), statsCommand(), auditCommand(), ciLogCommand(), memoryCommand(), mcpCommand(), evalCommand(), versionCommand())
+	explainArgs(root)
 	err := root.ExecuteContext(ctx)
 	if code, ok := errors.AsType[exitCode](err); ok || err == nil {
 		return int(code)
@@ -51,6 +52,21 @@ func run() int {
 	}
 	fmt.Fprintln(os.Stderr, "harness:", markdown.Plain(err.Error()))
 	return couldNotFinish
+}
+
+// explainArgs adds a command's usage to its complaint about arguments, which only counts them.
+func explainArgs(cmd *cobra.Command) {
+	if check := cmd.Args; check != nil {
+		cmd.Args = func(cmd *cobra.Command, args []string) error {
+			if err := check(cmd, args); err != nil {
+				return fmt.Errorf("%w; usage: %s", err, cmd.UseLine())
+			}
+			return nil
+		}
+	}
+	for _, sub := range cmd.Commands() {
+		explainArgs(sub)
+	}
 }
 
 // colourful reports whether standard output is a terminal that wants colour.

@@ -5,6 +5,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"fmt"
 	"io"
 	"log/slog"
 	"math"
@@ -65,8 +66,10 @@ func Open(ctx context.Context, getenv func(string) string, logs io.Writer) (s *S
 	routes.Handle("GET /metrics", figures.Handler())
 	routes.HandleFunc("GET /healthz", s.health)
 	s.http = &http.Server{Handler: routes, ReadTimeout: 30 * time.Second, WriteTimeout: 30 * time.Second, IdleTimeout: time.Minute}
-	s.listener, err = new(net.ListenConfig).Listen(ctx, "tcp", h.Env.Listen)
-	return s, err
+	if s.listener, err = new(net.ListenConfig).Listen(ctx, "tcp", h.Env.Listen); err != nil {
+		return nil, fmt.Errorf("%w; set HARNESS_LISTEN to another address", err)
+	}
+	return s, nil
 }
 
 // URL is where the server listens.
