@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"maps"
 	"net/http"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -124,6 +125,4 @@ func readModels(s config.Settings) (form modelsForm, operator config.Operator, p
 }
 
 // reserved keeps a key from taking the place of the App's credentials, or the App's key from going to a vendor.
-func reserved(name string) bool {
-	return strings.HasPrefix(name, "HARNESS_") || name == config.OperatorFile || name == "format"
-}
+var reserved = regexp.MustCompile(`^(HARNESS_(GITHUB_.*|MODELS|CONFIG|LISTEN|DATA_DIR)|` + config.OperatorFile + `|format)$`).MatchString

@@ -13,7 +13,7 @@ import (
 
 const inRepo = "/repos/{owner}/{repo}"
 
-// paths are the routes that the App uses, as the description spells them.
+// paths are the routes that the App uses, or that setup writes a request for, as the description spells them.
 var paths = []string{
 	"/app",
 	"/app-manifests/{code}/conversions",
@@ -23,6 +23,7 @@ var paths = []string{
 	"/app/installations",
 	"/app/installations/{installation_id}/access_tokens",
 	"/installation/repositories",
+	"/orgs/{org}/rulesets",
 	"/orgs/{org}/teams/{team_slug}/memberships/{username}",
 	inRepo,
 	inRepo + "/actions/jobs/{job_id}/logs",
@@ -62,6 +63,7 @@ var paths = []string{
 	inRepo + "/pulls/{pull_number}/files",
 	inRepo + "/pulls/{pull_number}/reviews",
 	inRepo + "/rules/branches/{branch}",
+	inRepo + "/rulesets",
 	inRepo + "/tarball/{ref}",
 }
 
