@@ -37,9 +37,9 @@ type Secret struct {
 func (s *Secret) Read(ctx context.Context) (Settings, error) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	// Emptiness is not cached, since GitHub's first delivery follows setup at once.
+	// Settings without an App are not cached: GitHub pings a new App just before setup saves it.
 	// Round(0) compares wall clocks: the monotonic one may stop while a function is frozen.
-	if len(s.cached) == 0 || time.Now().Round(0).After(s.expires) {
+	if !config.HasApp(s.cached.Getenv) || time.Now().Round(0).After(s.expires) {
 		settings, err := s.fetch(ctx)
 		if err != nil {
 			return nil, err

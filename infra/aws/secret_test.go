@@ -10,6 +10,7 @@ import (
 
 	"harness/infra/aws"
 	"harness/infra/aws/awstest"
+	"harness/internal/config"
 )
 
 func TestSettingsAreMergedAndCached(t *testing.T) {
@@ -22,13 +23,17 @@ func TestSettingsAreMergedAndCached(t *testing.T) {
 		}
 	}
 	expect(function, nil)
-	first := aws.Settings{"A": "1", "B": "2", "C": "two\nlines"}
-	check(t, setup.Merge(t.Context(), first))
+	models := aws.Settings{"A": "1", "B": "2"}
+	check(t, setup.Merge(t.Context(), models))
+	expect(function, models)
+
+	check(t, setup.Merge(t.Context(), aws.Settings{config.PrivateKeyVar: "two\nlines"}))
+	first := aws.Settings{"A": "1", "B": "2", config.PrivateKeyVar: "two\nlines"}
 	expect(function, first)
 	expect(setup, first)
 
 	check(t, setup.Merge(t.Context(), aws.Settings{"A": "", "B": "3"}))
-	second := aws.Settings{"B": "3", "C": "two\nlines"}
+	second := aws.Settings{"B": "3", config.PrivateKeyVar: "two\nlines"}
 	expect(setup, second)
 	expect(function, first)
 	function.Age(2 * time.Minute)

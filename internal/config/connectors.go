@@ -1,7 +1,6 @@
 package config
 
 import (
-	"fmt"
 	"maps"
 	"net/url"
 	"regexp"
@@ -44,16 +43,6 @@ func (c Connector) Destination() string {
 		return ""
 	}
 	return u.Scheme + "://" + u.Host
-}
-
-// ConnectorDestinations says, a line for each connector, where models can send text and in which roles.
-func (o Operator) ConnectorDestinations() []string {
-	var lines []string
-	for _, name := range slices.Sorted(maps.Keys(o.Connectors)) {
-		c := o.Connectors[name]
-		lines = append(lines, fmt.Sprintf("%s: %s (%s)", name, c.Destination(), strings.Join(slices.Sorted(maps.Keys(c.Tools)), ", ")))
-	}
-	return lines
 }
 
 var notInToolName = regexp.MustCompile(`[^\w-]`)

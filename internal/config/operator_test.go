@@ -122,17 +122,6 @@ repositories:
 	}
 }
 
-func TestConnectorDestinationsShowNoSecret(t *testing.T) {
-	o := mustParseOperator(t, `
-connectors:
-  wiki: {url: "https://wiki.example.com:8443/s3cret/mcp?key=s3cret", tools: {verify: get, read: get}}
-  Local: {command: [/opt/lookup, --key, s3cret], tools: {qa: get}}
-`)
-	if got, want := o.ConnectorDestinations(), []string{"local: /opt/lookup (qa)", "wiki: https://wiki.example.com:8443 (read, verify)"}; !slices.Equal(got, want) {
-		t.Errorf("got %q, want %q", got, want)
-	}
-}
-
 func FuzzParseOperator(f *testing.F) {
 	f.Add(cleanOperator + strictOperator + "locked: [rules]")
 	for text := range operatorMistakes {

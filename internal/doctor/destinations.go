@@ -1,6 +1,9 @@
 package doctor
 
 import (
+	"cmp"
+	"fmt"
+	"maps"
 	"net/netip"
 	"net/url"
 	"slices"
@@ -42,8 +45,8 @@ func (e *exam) destinations() Section {
 	for _, r := range e.routes() {
 		s.Results = append(s.Results, destination(r.URL, list(r.ids)+e.limits(r.Vendor)))
 	}
-	for _, line := range e.operator.ConnectorDestinations() {
-		s.Results = append(s.Results, okf("the connector %s, in what models ask of it", line))
+	for _, name := range slices.Sorted(maps.Keys(e.operator.Connectors)) {
+		s.Results = append(s.Results, connector(name, e.operator.Connectors[name]))
 	}
 	if _, err := mcp.Open(e.operator, e.Getenv, nil); err != nil {
 		s.Results = append(s.Results, failf("%v", err).fix("save the token with `harness setup`; without it the App does not start"))
@@ -70,6 +73,15 @@ func (e *exam) limits(vendor string) string {
 		return ", for every repository"
 	}
 	return ", except for " + list(barred)
+}
+
+func connector(name string, c config.Connector) Result {
+	repositories := "every repository"
+	if c.Repositories != nil {
+		repositories = cmp.Or(list(c.Repositories), "no repository")
+	}
+	roles := list(slices.Sorted(maps.Keys(c.Tools)))
+	return destination(c.Destination(), fmt.Sprintf("the connector %s, in what models ask of it as %s, for %s", name, roles, repositories))
 }
 
 func destination(address, what string) Result {

@@ -1,6 +1,7 @@
 package doctor
 
 import (
+	"net/url"
 	"slices"
 
 	"harness/infra/github"
@@ -12,20 +13,20 @@ import (
 type gate struct {
 	github.Protection
 	repo, branch string
-	appID        int64
+	app          github.Registration
 	advisory     bool // by the repository's config
 }
 
 // judge reads every rule, since GitHub applies them all.
 func (g gate) judge() Result {
 	rules := slices.DeleteFunc(slices.Clone(g.Checks), func(c github.RequiredCheck) bool { return c.Name != forge.GateCheck })
-	foreign := slices.IndexFunc(rules, func(c github.RequiredCheck) bool { return c.App != 0 && c.App != g.appID })
-	pinned := slices.IndexFunc(rules, func(c github.RequiredCheck) bool { return c.App == g.appID })
-	require := "harness setup --ruleset | gh api repos/" + g.repo + "/rulesets --input -"
+	foreign := slices.IndexFunc(rules, func(c github.RequiredCheck) bool { return c.App != 0 && c.App != g.app.ID })
+	pinned := slices.IndexFunc(rules, func(c github.RequiredCheck) bool { return c.App == g.app.ID })
+	require := RulesetCommand(g.app, g.repo)
 	switch {
 	case foreign >= 0:
 		return failf("%s: %s requires %s from App %d, so this App's check does not count", g.repo, source(rules[foreign]), forge.GateCheck, rules[foreign].App).
-			fix("in that rule, make this App (%d) the check's source", g.appID)
+			fix("in that rule, make this App (%d) the check's source", g.app.ID)
 	case g.advisory && len(rules) == 0:
 		return warnf("%s: advisory only, as gate.mode asks", g.repo).
 			fix("when it should block, set gate.mode to enforce and run: %s", require)
@@ -39,7 +40,7 @@ func (g gate) judge() Result {
 		return failf("%s: advisory only, since no active rule on %s requires %s", g.repo, g.branch, forge.GateCheck).fix("%s", require)
 	case pinned < 0:
 		return warnf("%s: required on %s by %s, but not pinned to this App, so anyone who can push can report it as passed", g.repo, g.branch, source(rules[0])).
-			fix("in that rule, make this App (%d) the check's source", g.appID)
+			fix("in that rule, make this App (%d) the check's source", g.app.ID)
 	}
 	return okf("%s: required on %s by %s, and pinned to this App", g.repo, g.branch, source(rules[pinned]))
 }
@@ -49,4 +50,13 @@ func source(c github.RequiredCheck) string {
 		return "a ruleset"
 	}
 	return "branch protection"
+}
+
+// RulesetCommand returns the shell command that makes a repository require the App's check.
+func RulesetCommand(app github.Registration, ownerSlashName string) string {
+	api := "gh api"
+	if page, err := url.Parse(app.Page); err == nil && page.Host != "github.com" {
+		api += " --hostname " + page.Hostname()
+	}
+	return "harness setup --ruleset | " + api + " repos/" + ownerSlashName + "/rulesets --input -"
 }

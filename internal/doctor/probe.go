@@ -66,7 +66,7 @@ var modelFixes = map[agent.FailureKind]string{
 	agent.Unavailable: "check the vendor's base_url, the network and the vendor's status",
 	agent.RateLimited: "try again in a minute; if it lasts, ask the vendor for a higher limit",
 	agent.OutOfQuota:  "add credit, or raise the spending limit, in the vendor's account",
-	agent.BadKey:      "make a new key in the vendor's account, and save it with `harness setup`",
+	agent.BadKey:      "make a new key in the vendor's account, and use it in place of this one",
 	agent.Rejected:    "check the model's name, and the api, base_url, max_output and output_field in the operator's file",
 	agent.TooLong:     "lower the model's max_output in the operator's file",
 	agent.CutOff:      "raise the model's max_output in the operator's file",

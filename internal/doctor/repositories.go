@@ -43,7 +43,7 @@ func (e *exam) repositories(ctx context.Context, app *github.App, r github.Regis
 	checking.SetLimit(atOnce)
 	for i, of := range repos {
 		checking.Go(func() error {
-			each[i] = e.repository(ctx, app.Repo(of), of, r.ID)
+			each[i] = e.repository(ctx, app.Repo(of), of, r)
 			return nil
 		})
 	}
@@ -73,8 +73,8 @@ func choose(repos []forge.Repo, named []string, installURL string) (chosen []for
 	return chosen, passedOver
 }
 
-func (e *exam) repository(ctx context.Context, r *github.Repo, of forge.Repo, appID int64) []Result {
-	g := gate{repo: of.String(), appID: appID}
+func (e *exam) repository(ctx context.Context, r *github.Repo, of forge.Repo, app github.Registration) []Result {
+	g := gate{repo: of.String(), app: app}
 	var err error
 	if g.branch, err = r.DefaultBranch(ctx); err == nil {
 		g.Protection, err = r.Protection(ctx, g.branch)

@@ -6,6 +6,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"html"
 	"html/template"
 	"maps"
 	"net/http"
@@ -85,7 +86,7 @@ func (m manifest) check() error {
 	return nil
 }
 
-var confirmPage = template.Must(template.New("").Parse(`<!doctype html><title>Create GitHub App</title>
+var confirmPage = template.Must(template.New("").Parse(`<!doctype html><title>Create GitHub App</title><link rel="icon" href="data:,">
 <form method="post"><input type="hidden" name="manifest" value="{{.}}"><button name="confirm" value="yes">Create GitHub App</button></form>`))
 
 // Site serves the pages on which a person creates the App from a manifest, and
@@ -97,6 +98,18 @@ func (s *Server) Site(api http.Handler) http.Handler {
 	site.HandleFunc("POST /settings/apps/new", s.newApp)
 	site.HandleFunc("POST /organizations/{org}/settings/apps/new", s.newApp)
 	return site
+}
+
+var manifestForm = regexp.MustCompile(`action="([^"]+)">\s*<input type="hidden" name="manifest" value="([^"]+)"`)
+
+// ConfirmManifest returns what a browser would post to a [Server.Site] once a person
+// had sent a page's manifest and confirmed it. It panics if the page holds none.
+func ConfirmManifest(page string) (action string, form url.Values) {
+	m := manifestForm.FindStringSubmatch(page)
+	if m == nil {
+		panic("no manifest in " + page)
+	}
+	return html.UnescapeString(m[1]), url.Values{"manifest": {html.UnescapeString(m[2])}, "confirm": {"yes"}}
 }
 
 func (s *Server) newApp(w http.ResponseWriter, req *http.Request) {

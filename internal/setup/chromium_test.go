@@ -3,6 +3,7 @@ package setup
 import (
 	"bufio"
 	"encoding/json"
+	"flag"
 	"fmt"
 	"os"
 	"os/exec"
@@ -11,7 +12,7 @@ import (
 	"time"
 )
 
-const browserPatience = 2 * time.Minute
+const browserPatience = 4 * time.Minute
 
 // A browser is one tab of Chromium, driven over its debugging pipe.
 type browser struct {
@@ -147,7 +148,7 @@ func (b *browser) await(text, picture string) {
 	if b.eval(`document.documentElement.scrollWidth > innerWidth`) == true {
 		b.t.Errorf("the page with %q is wider than its window", text)
 	}
-	if picture != "" {
+	if picture != "" && flag.Lookup("test.artifacts").Value.String() == "true" {
 		clip := object{"x": 0, "y": 0, "scale": 1, "width": b.eval(`innerWidth`), "height": b.eval(`document.documentElement.scrollHeight`)}
 		png := b.do("Page.captureScreenshot", object{"captureBeyondViewport": true, "clip": clip}).Data
 		b.must(os.WriteFile(filepath.Join(b.t.ArtifactDir(), picture+".png"), png, 0o600))

@@ -6,12 +6,14 @@ import (
 
 	"harness/infra/github"
 	"harness/internal/config"
+	"harness/internal/doctor"
 )
 
 type installView struct {
 	github.Registration
 	Installations []github.Installation
 	Ruleset       string
+	Require       string // the command that adds it
 }
 
 func (w *Wizard) showInstall(r *http.Request, saved config.Settings) page {
@@ -43,6 +45,7 @@ func describeApp(ctx context.Context, saved config.Settings) (view installView, 
 		return view, err
 	}
 	view.Ruleset = Ruleset{AppID: env.AppID}.JSON()
+	view.Require = doctor.RulesetCommand(view.Registration, view.Owner.Login+"/REPO")
 	view.Installations, err = app.AllInstallations(ctx)
 	return view, err
 }

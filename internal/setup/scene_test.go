@@ -8,7 +8,6 @@ import (
 	"net/http"
 	"net/http/httptest"
 	"net/url"
-	"regexp"
 	"strings"
 	"sync/atomic"
 	"testing"
@@ -144,16 +143,11 @@ func (s *scene) propose(fields ...string) answer {
 	return s.post(s.url("app"), append([]string{"organisation", "acme", "webhook", hookURL, "site", s.site}, fields...)...)
 }
 
-var manifestForm = regexp.MustCompile(`action="([^"]+)">\s*<input type="hidden" name="manifest" value="([^"]+)"`)
-
 // confirm takes a proposal to GitHub, and follows its redirect.
 func (s *scene) confirm(proposal answer) answer {
 	s.t.Helper()
-	form := manifestForm.FindStringSubmatch(proposal.body)
-	if form == nil {
-		s.t.Fatalf("no manifest in %s", proposal.body)
-	}
-	return s.post(html.UnescapeString(form[1]), "manifest", html.UnescapeString(form[2]), "confirm", "yes")
+	action, form := fakegithub.ConfirmManifest(proposal.body)
+	return s.send(s.request(http.MethodPost, action, form))
 }
 
 func (a answer) expect(status int, parts ...string) answer {

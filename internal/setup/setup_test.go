@@ -70,8 +70,8 @@ func TestTheStateWorksOnceAndOutlivesAFailure(t *testing.T) {
 	s := newScene(t)
 	s.saveModels().expect(200)
 	proposal := s.propose()
-	if form := manifestForm.FindString(proposal.body); strings.Contains(form, s.wizard.token) {
-		t.Errorf("GitHub is told the token: %s", form)
+	if action, form := fakegithub.ConfirmManifest(proposal.body); strings.Contains(action+form.Encode(), s.wizard.token) {
+		t.Errorf("GitHub is told the token: %s %v", action, form)
 	}
 
 	s.github.Fail(fakegithub.Fault{Path: "conversions", Kind: fakegithub.ServerError})
