@@ -2,14 +2,17 @@ package main
 
 import (
 	"context"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
+	"reflect"
 	"strings"
 	"sync"
 	"time"
 
+	"github.com/google/jsonschema-go/jsonschema"
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 	"github.com/spf13/cobra"
 
@@ -56,7 +59,13 @@ GITHUB_TOKEN. memory needs none.`,
 
 // addTool offers a tool that changes nothing. A call ends with the server, and its error is a result that the agent can read.
 func addTool[In, Out any](serving context.Context, server *mcp.Server, name, description string, run func(context.Context, In) (Out, error)) {
-	tool := &mcp.Tool{Name: name, Description: description, Annotations: &mcp.ToolAnnotations{ReadOnlyHint: true}}
+	schema, err := jsonschema.For[In](&jsonschema.ForOptions{TypeSchemas: map[reflect.Type]*jsonschema.Schema{
+		reflect.TypeFor[pullName](): {AnyOf: []*jsonschema.Schema{{Type: "string"}, {Type: "integer"}}},
+	}})
+	if err != nil {
+		panic(err) // the types are fixed
+	}
+	tool := &mcp.Tool{Name: name, Description: description, InputSchema: schema, Annotations: &mcp.ToolAnnotations{ReadOnlyHint: true}}
 	mcp.AddTool(server, tool, func(ctx context.Context, req *mcp.CallToolRequest, in In) (*mcp.CallToolResult, any, error) {
 		var pulsing sync.WaitGroup
 		defer pulsing.Wait()
@@ -95,16 +104,26 @@ func reviewTool(ctx context.Context, args reviewArgs) (report.Report, error) {
 }
 
 type findingsArgs struct {
-	Pull        string `json:"pull" jsonschema:"the pull request, as a string: its number, OWNER/REPO#NUMBER or its URL"`
-	Head        string `json:"head,omitempty" jsonschema:"accept only the verdict on this commit; give it after a push"`
-	WaitSeconds int    `json:"wait_seconds,omitempty" jsonschema:"how long to wait for a verdict that is on its way, up to 1800"`
+	Pull        pullName `json:"pull" jsonschema:"the pull request: its number, OWNER/REPO#NUMBER or its URL"`
+	Head        string   `json:"head,omitempty" jsonschema:"accept only the verdict on this commit; give it after a push"`
+	WaitSeconds int      `json:"wait_seconds,omitempty" jsonschema:"how long to wait for a verdict that is on its way, up to 1800"`
+}
+
+// A pullName is a string or, as agents often send it, a number.
+type pullName string
+
+func (p *pullName) UnmarshalJSON(data []byte) error {
+	if json.Unmarshal(data, (*string)(p)) != nil {
+		*p = pullName(data)
+	}
+	return nil
 }
 
 func findingsTool(ctx context.Context, args findingsArgs) (report.Report, error) {
 	if args.WaitSeconds < 0 || args.WaitSeconds > maxWaitSeconds {
 		return report.Report{}, fmt.Errorf("wait_seconds is %d; use 0 to %d", args.WaitSeconds, maxWaitSeconds)
 	}
-	f, err := newFinder(ctx, args.Pull)
+	f, err := newFinder(ctx, string(args.Pull))
 	if err != nil {
 		return report.Report{}, err
 	}

@@ -55,10 +55,8 @@ func (r *reducer) reduce(field *jsonschema.Schema, depth int) shape {
 	if r.room -= punctuation; field == nil || depth > maxDepth || r.room < -maxSchema {
 		return shape{}
 	}
-	s, out := r.resolve(field), shape{}
-	if kinds := slices.DeleteFunc(append([]string{s.Type}, s.Types...), func(t string) bool { return !slices.Contains(types, t) }); len(kinds) > 0 {
-		out.Type = kinds[0]
-	}
+	s := r.resolve(field)
+	out := shape{Type: typeOf(s)}
 	description := r.text(cmp.Or(field.Description, s.Description))
 	switch out.Type {
 	case "object":
@@ -78,6 +76,22 @@ func (r *reducer) reduce(field *jsonschema.Schema, depth int) shape {
 	}
 	out.Description = description
 	return out
+}
+
+// typeOf is a schema's first type but null or, if it names none, the one that it implies.
+func typeOf(s *jsonschema.Schema) string {
+	for _, t := range append([]string{s.Type}, s.Types...) {
+		if slices.Contains(types, t) {
+			return t
+		}
+	}
+	switch {
+	case len(s.Properties) > 0:
+		return "object"
+	case slices.ContainsFunc(s.Enum, func(value any) bool { _, ok := value.(string); return ok }):
+		return "string"
+	}
+	return ""
 }
 
 func (r *reducer) object(s *jsonschema.Schema, depth int) shape {

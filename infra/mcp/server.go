@@ -37,7 +37,7 @@ type server struct {
 	name    string
 	token   string
 	secrets *mask.Masker
-	dial    func(context.Context) sdk.Transport
+	dial    dialer
 
 	listing sync.Mutex
 	offers  map[string][]agent.Tool // by role, from the last list that arrived

@@ -1,12 +1,16 @@
 package mcp
 
 import (
+	"bytes"
 	"cmp"
 	"context"
 	"errors"
+	"fmt"
+	"io"
 	"net/http"
 	"net/url"
 	"os/exec"
+	"sync"
 	"time"
 
 	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
@@ -22,19 +26,46 @@ func within[T any](ctx context.Context, limit time.Duration, s *server, exchange
 	ctx, cancel := context.WithTimeoutCause(ctx, limit, errTooSlow)
 	defer cancel()
 	client := sdk.NewClient(&sdk.Implementation{Name: "harness", Version: "1"}, &sdk.ClientOptions{Capabilities: &sdk.ClientCapabilities{}})
-	session, err := client.Connect(ctx, s.dial(ctx), nil)
-	if err == nil {
-		defer session.Close()
-		answer, err = exchange(ctx, session)
-	}
+	var stderr firstWords
+	session, err := client.Connect(ctx, s.dial(ctx, &stderr), nil)
 	if err != nil {
+		return answer, stderr.explain(cmp.Or(context.Cause(ctx), err))
+	}
+	defer session.Close()
+	if answer, err = exchange(ctx, session); err != nil {
 		err = cmp.Or(context.Cause(ctx), err)
 	}
 	return answer, err
 }
 
-func (s *server) overHTTP(transport http.RoundTripper) func(context.Context) sdk.Transport {
-	return func(ctx context.Context) sdk.Transport {
+// firstWords keeps the start of a program's standard error, which alone says why it did not start.
+type firstWords struct {
+	mu   sync.Mutex
+	text []byte
+}
+
+func (w *firstWords) Write(p []byte) (int, error) {
+	const keep = 8 * maxDescription // more than is shown, so that no secret is cut before it is masked
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	w.text = append(w.text, p[:min(len(p), keep-len(w.text))]...)
+	return len(p), nil
+}
+
+func (w *firstWords) explain(err error) error {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	if len(w.text) == 0 {
+		return err
+	}
+	return fmt.Errorf("%w; the program said: %s", err, bytes.TrimSpace(w.text))
+}
+
+// A dialer returns the transport of one session.
+type dialer func(session context.Context, stderr io.Writer) sdk.Transport
+
+func (s *server) overHTTP(transport http.RoundTripper) dialer {
+	return func(ctx context.Context, _ io.Writer) sdk.Transport {
 		return &sdk.StreamableClientTransport{
 			Endpoint: s.Destination(), DisableStandaloneSSE: true,
 			HTTPClient: &http.Client{
@@ -54,30 +85,34 @@ type endpoint struct {
 }
 
 func (e endpoint) RoundTrip(req *http.Request) (res *http.Response, err error) {
-	req = req.Clone(e.session)
-	if req.URL, err = url.Parse(e.url); err != nil {
+	sent := req.Clone(e.session)
+	if sent.URL, err = url.Parse(e.url); err != nil {
 		return nil, errors.New("the connector's URL is not valid")
 	}
 	if e.token != "" {
-		req.Header.Set("Authorization", "Bearer "+e.token)
+		sent.Header.Set("Authorization", "Bearer "+e.token)
 	}
-	if res, err = e.next.RoundTrip(req); err == nil {
-		res.Body = http.MaxBytesReader(nil, res.Body, maxResponse)
+	if res, err = e.next.RoundTrip(sent); err == nil {
+		res.Request, res.Body = req, http.MaxBytesReader(nil, res.Body, maxResponse)
 	}
 	return res, err
 }
 
 // overPipes gives the program none of the process's secrets but its own token.
-func (s *server) overPipes(getenv func(string) string) func(context.Context) sdk.Transport {
+func (s *server) overPipes(getenv func(string) string) dialer {
 	env := []string{}
-	for _, name := range []string{"PATH", "HOME", s.TokenEnv} {
-		if name != "" && getenv(name) != "" {
-			env = append(env, name+"="+getenv(name))
+	for _, name := range []string{"PATH", "HOME"} {
+		if value := getenv(name); value != "" {
+			env = append(env, name+"="+value)
 		}
 	}
-	return func(ctx context.Context) sdk.Transport {
+	if s.token != "" {
+		env = append(env, s.TokenEnv+"="+s.token)
+	}
+	return func(ctx context.Context, stderr io.Writer) sdk.Transport {
 		cmd := exec.CommandContext(ctx, s.Command[0], s.Command[1:]...)
 		cmd.Env, cmd.Dir = env, "/" // in a checkout, a launcher such as npx would run the repository's code
+		cmd.Stderr, cmd.WaitDelay = stderr, time.Second
 		return &sdk.CommandTransport{Command: cmd, TerminateDuration: time.Second}
 	}
 }
