@@ -42,7 +42,8 @@ func (s *Spent) Count(e Event) {
 	}
 }
 
-func (p Price) of(u Usage) float64 {
+// Of returns the cost of a usage, in US dollars.
+func (p Price) Of(u Usage) float64 {
 	fresh := max(0, u.Input-u.Cached-u.CacheWrite)
 	return (float64(fresh)*p.Input + float64(u.Cached)*p.Cached +
 		float64(u.CacheWrite)*p.CacheWrite + float64(u.Output)*p.Output) / 1e6
@@ -53,13 +54,13 @@ func (m *Model) cost(u Usage) *float64 {
 	if m.Price == nil {
 		return nil
 	}
-	return new(m.Price.of(u))
+	return new(m.Price.Of(u))
 }
 
 // charge is what the usage counts for against a budget.
 func (m *Model) charge(u Usage) float64 {
 	if m.Price == nil {
-		return unpriced.of(u)
+		return unpriced.Of(u)
 	}
-	return m.Price.of(u)
+	return m.Price.Of(u)
 }

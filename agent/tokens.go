@@ -25,6 +25,9 @@ func Tokens(text string) int {
 // bytesWithin is how many bytes of any text are sure to fit in so many tokens.
 func bytesWithin(tokens int) int { return 2 * tokens }
 
+// Tokens estimates the size of the request, as [Tokens] does that of text.
+func (r Request) Tokens() int { return requestTokens(r) }
+
 func requestTokens(req Request) int {
 	n := Tokens(req.System)
 	for _, tool := range req.Tools {

@@ -12,6 +12,19 @@ import (
 	"harness/repo"
 )
 
+// Commit returns a commit's parents and message.
+func (r *Repo) Commit(ctx context.Context, sha string) (forge.Commit, error) {
+	found, _, err := r.rest().Git.GetCommit(ctx, r.owner, r.name, segment(sha))
+	if err != nil {
+		return forge.Commit{}, err
+	}
+	commit := forge.Commit{TreeOf: sha, Message: found.GetMessage()}
+	for _, parent := range found.Parents {
+		commit.Parents = append(commit.Parents, parent.GetSHA())
+	}
+	return commit, nil
+}
+
 // CreateCommit makes a commit, which is on no branch yet, and returns its SHA.
 // GitHub refuses to edit a workflow, or to remove a file that is not there.
 func (r *Repo) CreateCommit(ctx context.Context, c forge.Commit) (string, error) {

@@ -82,7 +82,7 @@ func getPull(ctx context.Context, client *gh.Client, owner, name string, number 
 
 func toPull(p *gh.PullRequest) forge.Pull {
 	base := p.GetBase().GetRepo()
-	return forge.Pull{
+	pull := forge.Pull{
 		Number:        p.GetNumber(),
 		Title:         p.GetTitle(),
 		Body:          p.GetBody(),
@@ -99,4 +99,8 @@ func toPull(p *gh.PullRequest) forge.Pull {
 		Updated:       p.GetUpdatedAt().Time,
 		Merged:        p.GetMergedAt().Time,
 	}
+	if !pull.Merged.IsZero() { // until then it names a trial merge
+		pull.MergeCommit = p.GetMergeCommitSHA()
+	}
+	return pull
 }

@@ -47,6 +47,19 @@ func Open(op config.Operator, getenv func(string) string, transport http.RoundTr
 	return models, keys, nil
 }
 
+// Describe returns the operator's models with no client, and so needs no key.
+func Describe(op config.Operator) (models []*agent.Model, err error) {
+	for _, entry := range op.Models {
+		vendorName, name, _ := strings.Cut(entry.ID, "/")
+		v, err := findVendor(vendorName, op.Vendors)
+		if err != nil {
+			return nil, fmt.Errorf("model %s: %w", entry.ID, err)
+		}
+		models = append(models, describe(entry, v, name))
+	}
+	return models, nil
+}
+
 func open(entry config.Model, vendors map[string]config.Vendor, getenv func(string) string, httpClient *http.Client) (*agent.Model, string, error) {
 	vendorName, name, _ := strings.Cut(entry.ID, "/")
 	if vendorName == "" || name == "" {

@@ -1,5 +1,5 @@
-// Package briefing joins memory to a review. Neither package imports the other,
-// and every host does this in the same way.
+// Package briefing joins memory and the linked issue to a review, in the same way
+// for every host. Neither memory nor review imports the other.
 package briefing
 
 import (

@@ -32,6 +32,7 @@ type Pull struct {
 	RepoURL       string // the base repository's page
 	Updated       time.Time
 	Merged        time.Time // zero unless merged
+	MergeCommit   string    // what the base branch became: a merge, a squash or the last of a rebase
 }
 
 // A Proposal is a pull request that the App opens.
@@ -41,7 +42,7 @@ type Proposal struct {
 	Draft        bool
 }
 
-// A Commit is one that the App makes. It has no author of its own, so GitHub signs it.
+// A Commit is one that is read, or one that the App makes. That has no author of its own, so GitHub signs it.
 type Commit struct {
 	Parents []string
 	TreeOf  string // the commit whose files the edits apply to

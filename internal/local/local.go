@@ -54,18 +54,33 @@ func Open(getenv func(string) string) (*Reviewer, error) {
 	return &Reviewer{Operator: operator, models: available, connectors: connectors, secrets: mask.New(keys...), spending: store.NewMemory()}, nil
 }
 
+// Offline returns a Reviewer that needs no key. Its models have windows and prices, and no client.
+func Offline(operator config.Operator) (*Reviewer, error) {
+	described, err := models.Describe(operator)
+	if err != nil {
+		return nil, err
+	}
+	return &Reviewer{Operator: operator, models: described, connectors: new(mcp.Connectors), secrets: mask.New(), spending: store.NewMemory()}, nil
+}
+
 // Session opens the models that may see a repository. Its spending stops at
 // limit, and at any more caps, which the Reviewer's sessions share by scope.
 // observe may be nil.
 func (r *Reviewer) Session(ctx context.Context, repo string, limit float64, observe func(agent.Event), more ...budget.Cap) (*agent.Session, error) {
-	allowed, _ := r.Operator.AccessFor(repo)
 	own := budget.Cap{Setting: "budget.review", Scope: fmt.Sprint("run/", r.sessions.Add(1)), Limit: limit}
-	return agent.NewSession(ctx, agent.Options{
+	opts := r.Options(repo)
+	opts.Observe, opts.Budget = observe, budget.New(r.spending, append([]budget.Cap{own}, more...)...)
+	return agent.NewSession(ctx, opts)
+}
+
+// Options are a repository's, for a caller that brings its own budget and journal.
+func (r *Reviewer) Options(repo string) agent.Options {
+	allowed, _ := r.Operator.AccessFor(repo)
+	return agent.Options{
 		Models: slices.DeleteFunc(slices.Clone(r.models), func(m *agent.Model) bool { return !allowed(m.Vendor) }),
-		Roles:  r.Operator.Roles, Secrets: r.secrets, Retry: r.Operator.Timing.ModelRetry(), Observe: observe,
+		Roles:  r.Operator.Roles, Secrets: r.secrets, Retry: r.Operator.Timing.ModelRetry(),
 		Connectors: func(role string) []agent.Tool { return r.connectors.Tools(repo, role, slog.Default()) },
-		Budget:     budget.New(r.spending, append([]budget.Cap{own}, more...)...),
-	})
+	}
 }
 
 // Review takes a change to a verdict. observe and more are as for [Reviewer.Session].

@@ -3,9 +3,7 @@ package pull
 import (
 	"context"
 	"fmt"
-	"regexp"
 	"slices"
-	"strconv"
 	"strings"
 
 	"harness/agent"
@@ -48,7 +46,7 @@ func (p *pass) input(ctx context.Context, comparison forge.Comparison) (in revie
 	if in.Head, err = p.Snapshot(ctx, p.pull.Head); err != nil {
 		return in, err
 	}
-	if in.Issue, err = p.linkedIssue(ctx); err != nil {
+	if in.Issue, err = briefing.LinkedIssue(ctx, p.github, p.pull); err != nil {
 		return in, err
 	}
 	calibration, err := history.CalibrationOf(ctx, p.Board.Store, p.Repo)
@@ -73,22 +71,6 @@ func ownFiles(authored branch.Authored, pull forge.Pull, head *repo.Snapshot) fu
 		return authored.WroteRecord(path, entry.Hash) && entry.Mode == repo.Regular ||
 			pure && (memory.Holds(path) || strings.HasPrefix(path, "docs/development/") && strings.HasSuffix(path, "/retro.md"))
 	}
-}
-
-var closingKeyword = regexp.MustCompile(`(?i)\b(?:close[sd]?|fix(?:e[sd])?|resolve[sd]?):? +(\S*/issues/|#)([0-9]{1,9})\b`)
-
-// linkedIssue returns the text of the first issue that the description says it closes.
-func (p *pass) linkedIssue(ctx context.Context) (string, error) {
-	link := closingKeyword.FindStringSubmatch(p.pull.Body)
-	if link == nil || link[1] != "#" && link[1] != p.pull.RepoURL+"/issues/" {
-		return "", nil
-	}
-	number, _ := strconv.Atoi(link[2]) // nine digits at most
-	issue, err := p.github.Issue(ctx, number)
-	if forge.Permanent(err) {
-		return "", nil
-	}
-	return issue.Title + "\n\n" + issue.Body, err
 }
 
 func (p *pass) newRun(purpose string) journal.Run {
