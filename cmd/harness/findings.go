@@ -1,7 +1,6 @@
 package main
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -15,7 +14,6 @@ import (
 	"github.com/spf13/cobra"
 
 	"harness/infra/github"
-	"harness/internal/config"
 	"harness/internal/forge"
 	"harness/internal/report"
 	"harness/review"
@@ -82,21 +80,13 @@ func newFinder(ctx context.Context, name string) (*finder, error) {
 	if err != nil {
 		return nil, err
 	}
-	apiURL := config.APIURL(os.Getenv)
-	if err := t.checkHost(apiURL); err != nil {
-		return nil, err
-	}
-	token := cmp.Or(os.Getenv("GH_TOKEN"), os.Getenv("GITHUB_TOKEN"))
-	if token == "" {
-		return nil, errors.New("set GH_TOKEN or GITHUB_TOKEN to a token that can read the repository, such as `gh auth token` prints")
-	}
 	f := &finder{target: t}
 	if id := os.Getenv("HARNESS_GITHUB_APP_ID"); id != "" {
 		if f.appID, err = strconv.ParseInt(id, 10, 64); err != nil {
 			return nil, errors.New("HARNESS_GITHUB_APP_ID is not a number")
 		}
 	}
-	f.user, err = github.NewUser(apiURL, token, nil)
+	f.user, err = openUser(t)
 	return f, err
 }
 

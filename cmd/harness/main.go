@@ -41,7 +41,7 @@ func run() int {
 	root.SetFlagErrorFunc(func(cmd *cobra.Command, err error) error {
 		return fmt.Errorf("%w; see `%s --help`", err, cmd.CommandPath())
 	})
-	root.AddCommand(demoCommand(), reviewCommand(), setupCommand(), doctorCommand(), serveCommand(), findingsCommand(), traceCommand(), statsCommand(), auditCommand(), ciLogCommand(), memoryCommand(), mcpCommand(), evalCommand(), versionCommand())
+	root.AddCommand(demoCommand(), reviewCommand(), setupCommand(), doctorCommand(), serveCommand(), findingsCommand(), traceCommand(), statsCommand(), auditCommand(), ciLogCommand(), memoryCommand(), mcpCommand(), backtestCommand(), evalCommand(), versionCommand())
 	explainArgs(root)
 	err := root.ExecuteContext(ctx)
 	if code, ok := errors.AsType[exitCode](err); ok || err == nil {

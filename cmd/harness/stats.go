@@ -58,6 +58,14 @@ func writePage(file string, r stats.Report) error {
 
 const sinceHelp = "the `span` up to today, in UTC: 30d, 12w, a date such as 2026-01-31, or all"
 
+func parseSince(text string) (time.Time, error) {
+	since, err := stats.ParseSince(text, time.Now())
+	if err != nil {
+		return since, fmt.Errorf("--since is %q; %w", text, err)
+	}
+	return since, nil
+}
+
 // A historySpan is the records that a command line asks for.
 type historySpan struct {
 	name  string // empty for every repository
@@ -66,13 +74,13 @@ type historySpan struct {
 }
 
 func readHistory(ctx context.Context, args []string, since string) (h historySpan, err error) {
-	if h.since, err = stats.ParseSince(since, time.Now()); err != nil {
-		return h, fmt.Errorf("--since is %q; %w", since, err)
+	if h.since, err = parseSince(since); err != nil {
+		return h, err
 	}
 	if len(args) > 0 {
-		t, err := parseTarget(args[0])
-		if err != nil || t.number != 0 {
-			return h, fmt.Errorf("%q names no repository: write OWNER/REPO or its URL, or nothing for all", args[0])
+		t, err := parseRepo(args[0])
+		if err != nil {
+			return h, fmt.Errorf("%w, or nothing for all", err)
 		}
 		h.name = t.repo()
 	}

@@ -1,13 +1,18 @@
 package main
 
 import (
+	"cmp"
 	"context"
+	"errors"
 	"fmt"
+	"os"
 	"regexp"
 	"strconv"
 	"strings"
 
 	"harness/infra/git"
+	"harness/infra/github"
+	"harness/internal/config"
 )
 
 // A target is a repository or a pull request, as a person names it.
@@ -36,6 +41,14 @@ func parseTarget(text string) (target, error) {
 	return target{strings.ToLower(m[1]), m[2], m[3], number}, nil
 }
 
+func parseRepo(text string) (target, error) {
+	t, err := parseTarget(text)
+	if err != nil || t.number != 0 {
+		return target{}, fmt.Errorf("%q names no repository: write OWNER/REPO or its URL", text)
+	}
+	return t, nil
+}
+
 // resolveTarget takes the repository from the checkout's remote if the text names none.
 func resolveTarget(ctx context.Context, text string) (target, error) {
 	t, err := parseTarget(text)
@@ -53,12 +66,32 @@ func resolveTarget(ctx context.Context, text string) (target, error) {
 
 func (t target) repo() string { return t.owner + "/" + t.name }
 
+func (t target) String() string {
+	if t.number == 0 {
+		return t.repo()
+	}
+	return fmt.Sprint(t.repo(), "#", t.number)
+}
+
 // checkHost refuses to ask github.com, with another host's token, about that host's repository.
 // A name with no dot, or one such as github.com-work, is taken for an alias in the SSH config.
 func (t target) checkHost(apiURL string) error {
 	if apiURL != "https://api.github.com" || !strings.Contains(t.host, ".") || strings.Contains(t.host, "github.com") {
 		return nil
 	}
-	return fmt.Errorf("%s is on %s: set HARNESS_GITHUB_API_URL to that host's API, such as https://%[2]s/api/v3; for github.com, write %[1]s#%[3]d",
-		t.repo(), t.host, t.number)
+	return fmt.Errorf("%s is on %s: set HARNESS_GITHUB_API_URL to that host's API, such as https://%[2]s/api/v3; for github.com, write %[3]s",
+		t.repo(), t.host, t)
+}
+
+// openUser returns a client that reads the target's GitHub with the person's token.
+func openUser(t target) (*github.User, error) {
+	apiURL := config.APIURL(os.Getenv)
+	if err := t.checkHost(apiURL); err != nil {
+		return nil, err
+	}
+	token := cmp.Or(os.Getenv("GH_TOKEN"), os.Getenv("GITHUB_TOKEN"))
+	if token == "" {
+		return nil, errors.New("set GH_TOKEN or GITHUB_TOKEN to a token that can read the repository, such as `gh auth token` prints")
+	}
+	return github.NewUser(apiURL, token, nil)
 }
