@@ -215,6 +215,14 @@ func (l *loop) beginPull(ctx context.Context, c job.Comment, m mode) (string, er
 	case complaints == "" && c.Command.Text == "":
 		return say.F("This head has no open finding and no CI failure so far. Say what to do: `/harness fix TEXT`."), nil
 	}
+	if m == goal { // its first round may push nothing, and a draft is reviewed only on a watched branch
+		if err := branch.Remember(ctx, l.Board.Store, l.Repo, pull.HeadRef, func(a *branch.Authored) { a.Watcher = &l.Subject }); err != nil {
+			return "", err
+		}
+		if err := l.Board.Signal(ctx, job.Subject{Kind: job.Pull, Repo: l.Repo, Number: pull.Number}, job.Note{}, 0); err != nil {
+			return "", err
+		}
+	}
 	if !l.Task.OnIssue {
 		l.Task = task{Title: pull.Title, Body: markdown.Clip(pull.Body, maxIssueText), Author: pull.Author}
 		l.Line = line{Branch: pull.HeadRef, Fork: pull.Fork}

@@ -11,7 +11,6 @@ import (
 
 	"harness/agent"
 	"harness/bot/internal/workspace"
-	"harness/internal/codetools"
 	"harness/internal/config"
 	"harness/internal/markdown"
 	"harness/internal/prompt"
@@ -95,7 +94,10 @@ func (l *loop) develop(ctx context.Context) (event, error) {
 	if err != nil {
 		return "", err
 	}
-	edited := &overlay{base: change.Head, records: l.Line.Records, view: codetools.View{Head: change.Head, Base: change.Base}}
+	edited, err := newOverlay(ctx, change.Base, change.Head, l.Line.Records)
+	if err != nil {
+		return "", err
+	}
 	var said notes
 	made := l.Makers
 	for i, s := range shifts(l.tasks()) {

@@ -11,6 +11,7 @@ import (
 	"harness/bot/internal/check"
 	"harness/bot/internal/ci"
 	"harness/bot/internal/job"
+	"harness/internal/forge"
 	"harness/internal/markdown"
 	"harness/internal/report"
 	"harness/review"
@@ -131,9 +132,9 @@ func (l *loop) tested(ctx context.Context, head string, needCI bool) (event, ci.
 	}
 	status, err := ci.StatusOf(ctx, l.github, commit)
 	if c := status.Colour(); err == nil && c != ci.Green && commit != head { // the commit of records may have cancelled its run
-		if later, laterErr := ci.StatusOf(ctx, l.github, head); laterErr != nil || later.Colour() != ci.Absent {
-			status, err = later, laterErr
-		}
+		var later ci.Status
+		later, err = ci.StatusOf(ctx, l.github, head)
+		status = superseded(status, later)
 	}
 	var e event
 	switch what := l.Say().F("CI on `%s`", report.Short(commit)); {
@@ -149,6 +150,19 @@ func (l *loop) tested(ctx context.Context, head string, needCI bool) (event, ci.
 		e, err = l.red(ctx, head)
 	}
 	return e, status, err
+}
+
+// superseded replaces what ran again on a later commit of the same code. The rest
+// still counts: a workflow with a filter on paths does not run for records.
+func superseded(first, later ci.Status) ci.Status {
+	later.Runs = slices.DeleteFunc(later.Runs, func(r forge.Run) bool { return r.Conclusion == "skipped" })
+	first.Runs = slices.DeleteFunc(first.Runs, func(r forge.Run) bool {
+		return slices.ContainsFunc(later.Runs, func(again forge.Run) bool { return again.Workflow == r.Workflow })
+	})
+	first.Outside = slices.DeleteFunc(first.Outside, func(c forge.OutsideCheck) bool {
+		return slices.ContainsFunc(later.Outside, func(again forge.OutsideCheck) bool { return again.Name == c.Name })
+	})
+	return ci.Status{Runs: append(first.Runs, later.Runs...), Outside: append(first.Outside, later.Outside...)}
 }
 
 // red sends a failed CI back to develop with its diagnosis, unless no change to the code could mend it.

@@ -73,7 +73,7 @@ const (
 	rejected   event = "rejected" // a blocker, red CI, a failed criterion, a goal not met
 	blemished  event = "fix now"  // the gate is clear, with findings that can be fixed at once
 	wantWaiver event = "waiver wanted"
-	overtaken  event = "overtaken" // a person changed the files of a round that was not pushed yet
+	overtaken  event = "overtaken" // a round could not be pushed, as when a person changed its files
 	troubled   event = "troubled"
 	pullClosed event = "closed"
 )

@@ -42,7 +42,7 @@ func (n notes) joined(more notes) notes {
 	n.Understand, n.Unverified = short(append(n.Understand, more.Understand...)), short(append(n.Unverified, more.Unverified...))
 	for _, plea := range more.Waivers[:min(len(more.Waivers), most)] {
 		// The plea is kept only if it reads as a command that a person could give.
-		if c, _ := command.Parse(fmt.Sprintf("/harness waive %s %s: %s", plea.ID, plea.Kind, prompt.Tidy(plea.Reason, 300))); c.Finding != "" && c.Kind != "" {
+		if c, _ := command.Parse(fmt.Sprintf("/harness waive %s %s: %s", plea.ID, plea.Kind, prompt.Tidy(plea.Reason, 300))); c.Finding != "" && !c.Malformed {
 			n.Waivers = append(n.Waivers, waiverPlea{c.Finding, c.Kind, c.Text})
 		}
 	}

@@ -33,7 +33,23 @@ type overlay struct {
 	base    *repo.Snapshot
 	view    codetools.View // its Head is base with the edits
 	records string         // the feature's folder, which is the harness's to write
+	linked  []string       // where protected links lead, folded
 	edits   map[string]forge.Edit
+}
+
+func newOverlay(ctx context.Context, base, head *repo.Snapshot, records string) (*overlay, error) {
+	o := &overlay{base: head, records: records, view: codetools.View{Head: head, Base: base}}
+	for _, e := range head.Entries() {
+		if e.Mode != repo.Symlink || !protected(folded(e.Path)) {
+			continue
+		}
+		if target, err := head.Follow(ctx, e.Path); err == nil {
+			o.linked = append(o.linked, folded(target))
+		} else if !errors.Is(err, repo.ErrNotText) {
+			return nil, err
+		}
+	}
+	return o, nil
 }
 
 func (o *overlay) clone() *overlay {
@@ -73,6 +89,8 @@ func (o *overlay) refusal(name string) string {
 		return "that is not a plain path"
 	case protected(fold):
 		return "workflows, .harness/, CODEOWNERS and git's own files are protected"
+	case slices.ContainsFunc(o.linked, func(target string) bool { return within(fold, target) }):
+		return "a protected path links to it"
 	case o.records != "" && within(fold, o.records):
 		return "the feature's records are protected"
 	case o.view.Withheld.Match(name):

@@ -140,6 +140,8 @@ func (b blueprint) flaw() string {
 		return "A design needs its list of files."
 	case len(b.Criteria) == 0 || len(b.Criteria) > maxCriteria:
 		return fmt.Sprintf("A design needs 1 to %d criteria that can be tested.", maxCriteria)
+	case slices.ContainsFunc(b.Criteria, func(c criterion) bool { return strings.TrimSpace(c.Text) == "" || logOpening.MatchString(c.Text+c.Log) }):
+		return "Each criterion needs a text. A string for CI's log goes under `log` alone, with nothing around it."
 	}
 	return ""
 }

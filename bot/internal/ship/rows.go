@@ -61,7 +61,21 @@ type sheet struct {
 	column map[string]int // by lower-case name
 }
 
-var logContract = regexp.MustCompile(`(?is)\s*\[log[:：]\s*(.*)\]\s*$`)
+var logOpening = regexp.MustCompile(`(?i)\[\s*log\s*[:：]`)
+
+// cutContract takes "[log: STRING]" out of a criterion. The string runs to the last
+// bracket, so it may hold others. ok is false if there are two, or one that is left open.
+func cutContract(criterion string) (rest, log string, ok bool) {
+	at := logOpening.FindStringIndex(criterion)
+	if at == nil {
+		return criterion, "", true
+	}
+	end := strings.LastIndex(criterion, "]")
+	if end < at[1] || logOpening.MatchString(criterion[at[1]:]) {
+		return criterion, "", false
+	}
+	return strings.TrimSpace(strings.TrimSpace(criterion[:at[0]]) + criterion[end+1:]), strings.TrimSpace(criterion[at[1]:end]), true
+}
 
 // eachPart changes what stands between semicolons: a spreadsheet that expects them sees a cell after each.
 func eachPart(cell string, change func(string) string) string {
@@ -179,14 +193,14 @@ func (s sheet) rows() ([]row, error) {
 		if r.Task == "" && r.Criteria == "" {
 			continue
 		}
-		if m := logContract.FindStringSubmatch(r.Criteria); m != nil {
-			r.Criteria, r.Log = strings.TrimSuffix(r.Criteria, m[0]), strings.TrimSpace(m[1])
-		}
-		var known bool
+		var readable, known bool
+		r.Criteria, r.Log, readable = cutContract(r.Criteria)
 		r.Memory, known = yesOrNo[strings.ToLower(s.cell(i, "memory"))]
 		switch where := fmt.Sprintf("%s, task %s: ", tasksRecord, markdown.Code(markdown.Clip(cmp.Or(r.ID, r.Task), 40))); {
 		case r.ID == "" || slices.ContainsFunc(rows, r.same):
 			return nil, trouble(where + "each task needs an ID of its own.")
+		case !readable:
+			return nil, trouble(where + "write one `[log: STRING]`, with both brackets. A second string needs a task of its own.")
 		case !known:
 			return nil, trouble(where + "write yes or no under memory.")
 		case len(rows) == maxRows:

@@ -192,6 +192,9 @@ func (l *loop) step(ctx context.Context) (bool, error) {
 	if err := l.push(ctx); err != nil || !l.Machine.running() {
 		return false, err
 	}
+	if l.Settings.Broken != "" { // the defaults lack the repository's rules and its hitl_level
+		return false, trouble(l.Settings.Broken)
+	}
 	if err := l.tell(ctx); err != nil {
 		return false, err
 	}

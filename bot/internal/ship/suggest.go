@@ -7,6 +7,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/aymanbagabas/go-udiff"
+
 	"harness/bot/internal/post"
 	"harness/internal/forge"
 	"harness/internal/markdown"
@@ -16,8 +18,10 @@ import (
 	"harness/repo"
 )
 
-// maxSuggestions is how many go into one review. The patch in the comment has them all.
-const maxSuggestions = 30
+const (
+	maxSuggestions = 30                    // in one review; the patch in the comment has them all
+	maxPatch       = report.MaxBody - 1000 // bytes
+)
 
 // suggest offers a round's edits on a fork's pull request, which the App cannot push to.
 func (l *loop) suggest(ctx context.Context) error {
@@ -36,17 +40,24 @@ func (l *loop) suggest(ctx context.Context) error {
 	}
 	marker := post.Marker(fmt.Sprint("suggestion ", l.Steps))
 	review := forge.Review{Head: w.Base, Body: say.F("Suggestions from `/harness fix`. Take all of them, or none.")}
-	var patch strings.Builder
+	patch, parts := "", 0
 	for _, f := range change.Files {
-		patch.WriteString(unified(prompt.Masked(f)))
+		patch, parts = patch+unified(prompt.Masked(f)), parts+max(1, len(f.Hunks))
 		review.Comments = append(review.Comments, suggestions(f, hunks[f.Path()], marker)...)
 	}
-	review.Comments = review.Comments[:min(len(review.Comments), maxSuggestions)]
+	if len(patch) > maxPatch { // a part of a patch would not apply
+		l.Line.Work = nil
+		l.apply(overtaken)
+		return trouble(say.F("The fix is too large for a comment, and the App cannot push to a fork. Ask for less: `/harness fix TEXT`."))
+	}
+	if review.Comments = review.Comments[:min(len(review.Comments), maxSuggestions)]; len(review.Comments) < parts {
+		review.Body = say.F("Suggestions from `/harness fix`. They are only a part of the fix: the patch in the conversation has all of it.")
+	}
 	if err := l.postSuggestions(ctx, review, marker); err != nil && !forge.Permanent(err) {
 		return err
 	}
 	text := say.F("The App cannot push to a fork. This is the whole fix for `%s`, for `git apply`; what fits the diff is also offered as suggestions.",
-		report.Short(w.Base)) + "\n\n" + markdown.Block("diff", markdown.Clip(patch.String(), report.MaxBody-1000))
+		report.Short(w.Base)) + "\n\n" + markdown.Block("diff", patch)
 	if err := new(post.Sticky).Set(ctx, l.github, l.record, l.Line.Pull, marker+text); err != nil {
 		return err
 	}
@@ -117,17 +128,5 @@ func unified(f repo.File) string {
 		}
 		return side + path
 	}
-	var b strings.Builder
-	fmt.Fprintf(&b, "--- %s\n+++ %s\n", name("a/", f.Old.Path), name("b/", f.New.Path))
-	for _, hunk := range f.Hunks {
-		var oldStart, oldCount, newStart, newCount int
-		var rows strings.Builder
-		for _, line := range hunk {
-			oldStart, oldCount = cmp.Or(oldStart, line.Old), oldCount+min(line.Old, 1)
-			newStart, newCount = cmp.Or(newStart, line.New), newCount+min(line.New, 1)
-			rows.WriteString(line.Sign() + line.Text + "\n")
-		}
-		fmt.Fprintf(&b, "@@ -%d,%d +%d,%d @@\n%s", oldStart, oldCount, newStart, newCount, rows.String())
-	}
-	return b.String()
+	return udiff.Unified(name("a/", f.Old.Path), name("b/", f.New.Path), f.Before, f.After)
 }
