@@ -66,12 +66,13 @@ func (r *round) relate(ctx context.Context) (map[string]string, error) {
 	}
 	tests := map[string][]string{}
 	for _, e := range visible.Entries() {
-		if subject := outline.Subject(e.Path); subject != "" && r.files[e.Path] == nil {
+		if subject := outline.Subject(e.Path); subject != "" {
 			tests[subject+outline.Language(e.Path)] = append(tests[subject+outline.Language(e.Path)], e.Path)
 		}
 	}
 	for _, p := range r.pending {
-		if names := likeliest(tests[outline.Stem(p.Path())+outline.Language(p.Path())], p.Path()); len(names) > 0 {
+		names := likeliest(tests[outline.Stem(p.Path())+outline.Language(p.Path())], p.Path())
+		if names = slices.DeleteFunc(slices.Clone(names), func(name string) bool { return r.files[name] != nil }); len(names) > 0 {
 			related[p.Path()] += fmt.Sprintf("Unchanged tests of %s: %s\n", prompt.Path(p.Path()), prompt.Path(strings.Join(names, ", ")))
 		}
 	}
@@ -134,8 +135,9 @@ func (r *round) findCallers(ctx context.Context, visible *repo.Snapshot, signatu
 			if p := r.files[name]; p != nil {
 				added = p.added()
 			}
-			for i, line := range repo.Lines(mask.Text(text)) {
-				if _, isAdded := slices.BinarySearch(added, i+1); !isAdded && s.call.MatchString(line) {
+			lines := repo.Lines(mask.Text(text))
+			for i, line := range lines {
+				if _, isAdded := slices.BinarySearch(added, i+1); !isAdded && s.call.MatchString(line) && outline.Declared(lines[i:]) != s.name {
 					s.callers = append(s.callers, fmt.Sprintf("%s:%d: %s", prompt.Path(name), i+1, markdown.Clip(strings.TrimSpace(line), 200)))
 				}
 			}

@@ -13,15 +13,24 @@ func function(name, parameters string, lines int) string {
 	return "func " + name + "(" + parameters + ") {\n" + code(name, lines) + "}\n\n"
 }
 
-func TestAReaderIsShownTheWholeEditedFunction(t *testing.T) {
-	source := files{"pay.go": function("Before", "", 20) + function("Charge", "", 200) + function("After", "", 20)}
+func TestAReaderIsShownTheEditedFunctionAndWhatItCalls(t *testing.T) {
+	source := files{"pay.go": function("Before", "", 20) + function("Charge", "", 90) + function("Round", "", 20) + function("Post", "", 70) + function("After", "", 20)}
+	s := newScene(t, source, source)
+	s.edit("pay.go", row("Charge", 80), "\tPost(Round())")
+	s.review(raises(bug(Important, "pay.go", "\tPost(Round())")))
+	for _, task := range []string{"findings", "verdict"} {
+		holds(t, s.sent("beta", task), "24  func Charge() {\n25  "+row("Charge", 1), row("Charge", 90), "func Round() {", row("Round", 20))
+		lacks(t, s.sent("beta", task), "func Before", "func Post", "func After")
+	}
+}
+
+func TestALongFunctionIsShownAroundItsEdits(t *testing.T) {
+	source := files{"pay.go": function("Charge", "", 200)}
 	s := newScene(t, source, source)
 	s.edit("pay.go", row("Charge", 100), "\treturn")
-	s.review(raises(bug(Important, "pay.go", "\treturn")))
-	for _, task := range []string{"findings", "verdict"} {
-		holds(t, s.sent("beta", task), "24  func Charge() {\n...\n64  "+row("Charge", 40), row("Charge", 160))
-		lacks(t, s.sent("beta", task), row("Charge", 39), row("Charge", 162), "func Before", "func After")
-	}
+	s.review(nil)
+	holds(t, s.sent("beta", "findings"), "1  func Charge() {\n...\n81  "+row("Charge", 80), row("Charge", 120))
+	lacks(t, s.sent("beta", "findings"), row("Charge", 79), row("Charge", 122))
 }
 
 func TestWideningKeepsEveryRowOnceAndInOrder(t *testing.T) {
@@ -51,6 +60,7 @@ func TestAReaderIsShownTheCallersOfAChangedSignatureAndTheTests(t *testing.T) {
 		"other/pay_test.go": "package other\n",
 		"shop/old.go":       "a := pay.Charge(100)\nb := pay.Refund()\nc := pay.Void()\nd := Recharge(1)\n",
 		"shop/new.go":       "e := pay.Charge(200)\n",
+		"shop/own.go":       "func Charge(twin int) {\n}\n",
 		"secret/key.go":     "f := pay.Charge(300)\n",
 		"vendor/x/x.go":     "g := pay.Charge(400)\n",
 		"notes.py":          "h = Charge(500)\n",
@@ -64,5 +74,14 @@ func TestAReaderIsShownTheCallersOfAChangedSignatureAndTheTests(t *testing.T) {
 	s.review(nil)
 	_, related, _ := strings.Cut(s.sent("alpha", "findings"), "# Related code")
 	holds(t, related, "shop/old.go:1: a := pay.Charge(100)", "shop/old.go:3: c := pay.Void()", "tests of pay/pay.go: pay/pay_test.go\n")
-	lacks(t, related, "pay.Refund()", "Recharge", "2.00", "(300)", "(400)", "(500)")
+	lacks(t, related, "pay.Refund()", "Recharge", "2.00", "(300)", "(400)", "(500)", "twin")
+}
+
+func TestAnotherFolderLendsNoTestsToAFileWhoseOwnChanged(t *testing.T) {
+	source := files{"pay/pay.go": function("Charge", "", 5), "pay/pay_test.go": function("TestCharge", "", 5), "other/pay_test.go": "package other\n"}
+	s := newScene(t, source, source)
+	s.edit("pay/pay.go", row("Charge", 2), "\treturn")
+	s.edit("pay/pay_test.go", row("TestCharge", 2), "\treturn")
+	s.review(nil)
+	lacks(t, s.sent("alpha", "findings"), "Unchanged tests")
 }

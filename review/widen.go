@@ -1,6 +1,7 @@
 package review
 
 import (
+	"regexp"
 	"slices"
 
 	"harness/internal/outline"
@@ -8,8 +9,15 @@ import (
 	"harness/repo"
 )
 
-// reach is how many lines of a function are shown on each side of an edit in it.
-const reach = 60
+// These limits are in lines.
+const (
+	maxWhole   = 100 // of an edited function that is shown whole
+	reach      = 20  // on each side of an edit in a longer one
+	maxCallee  = 60  // of a function that is shown because the edited code calls it
+	maxCallees = 150 // of all those in one file
+)
+
+var calledName = regexp.MustCompile(`([\w$]+)\(`)
 
 // edited returns the functions that hold an edit. In a later round, only fresh edits count.
 func (p *patch) edited(onlyFresh bool) []outline.Function {
@@ -37,16 +45,36 @@ func (p *patch) edits(onlyFresh bool) []int {
 	return edits
 }
 
-// wide writes the patch with the rest of each edited function among its rows.
-func (p *patch) wide(starFresh bool) string {
-	wanted, edits := map[int]bool{}, p.edits(starFresh)
-	for _, f := range p.edited(starFresh) {
+// surroundings returns the head's lines that explain the edits: the functions that
+// hold them, and the short functions of the same file that those lines call.
+func (p *patch) surroundings(onlyFresh bool) map[int]bool {
+	lines, called, edits := map[int]bool{}, map[string]bool{}, p.edits(onlyFresh)
+	for _, f := range p.edited(onlyFresh) {
 		for n := f.Start; n <= f.End; n++ {
 			i, _ := slices.BinarySearch(edits, max(f.Start, n-reach))
-			wanted[n] = n <= f.Body || i < len(edits) && edits[i] <= min(f.End, n+reach)
+			if f.End-f.Start < maxWhole || n <= f.Body || i < len(edits) && edits[i] <= min(f.End, n+reach) {
+				lines[n] = true
+				for _, match := range calledName.FindAllStringSubmatch(p.after[n-1], -1) {
+					called[match[1]] = true
+				}
+			}
 		}
 	}
+	room := maxCallees
+	for _, f := range outline.Functions(p.after) {
+		if length := f.End - f.Start + 1; called[f.Name] && !lines[f.Start] && length <= min(maxCallee, room) {
+			room -= length
+			for n := f.Start; n <= f.End; n++ {
+				lines[n] = true
+			}
+		}
+	}
+	return lines
+}
 
+// wide writes the patch with its surroundings among its rows.
+func (p *patch) wide(starFresh bool) string {
+	wanted := p.surroundings(starFresh)
 	file, fresh := p.File, []bool(nil)
 	file.Hunks = nil
 	next, gap := 1, true // the first line of the head that has not been passed
