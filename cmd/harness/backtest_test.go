@@ -212,9 +212,9 @@ func TestBacktestEstimatesWithNoKeyAndNoModel(t *testing.T) {
 	}
 	w.run("backtest", "acme/shop").fails("ALPHA_KEY is not set", "--estimate needs no model")
 	w.env["HARNESS_MODELS"] = "alpha/novel"
-	w.run("backtest", "acme/shop", "--estimate").fails("alpha/novel has no known price")
+	w.run("backtest", "acme/shop", "--estimate").expect(2, "Stopped: alpha/novel has no known price")
 	w.env["HARNESS_MODELS"], w.env["HARNESS_CONFIG"] = "", ""
-	w.run("backtest", "acme/shop", "--estimate", "--limit", "1").expect(0, "Estimate: $0.", "At the prices of "+typicalModels[0].ID, "The rest is assumed")
+	w.run("backtest", "acme/shop", "--estimate", "--limit", "1").expect(0, "Estimate: $0.", "At the prices of ", typicalModels[0].ID, "The rest is assumed")
 	if n := len(w.models.Calls()); n != 0 {
 		t.Errorf("the models got %d calls", n)
 	}

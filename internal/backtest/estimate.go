@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
 	"sync"
@@ -35,29 +36,29 @@ func (r Range) String() string { return dollars(r.Low) + " to " + dollars(r.High
 
 // Estimate prices each pull request's review. It calls no model, so the Reviewer may be an offline one.
 func (b Backtest) Estimate(ctx context.Context) (Result, error) {
-	models := b.Reviewer.Options(b.Repo).Models
-	if len(models) == 0 {
-		return Result{}, fmt.Errorf("the operator allows no model to see %s", b.Repo)
+	r := &rehearsal{Backtest: b, priced: map[string]bool{}}
+	result, err := b.run(ctx, r.review)
+	if result.Method = assumptions; len(r.priced) > 0 {
+		result.Method = "At the prices of " + strings.Join(slices.Sorted(maps.Keys(r.priced)), ", ") + ". " + assumptions
 	}
-	var ids []string
-	for _, m := range models {
-		if ids = append(ids, m.ID); m.Price == nil {
-			return Result{}, fmt.Errorf("%s has no known price: give it one under `models` in the operator's file", m.ID)
-		}
-	}
-	result, err := b.run(ctx, b.rehearse)
-	result.Method = "At the prices of " + strings.Join(ids, ", ") + ". " + assumptions
 	return result, err
 }
 
-// rehearse runs the real review with an understudy for each model, so that the requests are the real ones.
-func (b Backtest) rehearse(ctx context.Context, c local.Change, into *Pull) error {
-	var total bill
-	opts := b.Reviewer.Options(b.Repo)
+// A rehearsal runs the real review with an understudy for each model, so that the requests are the real ones.
+type rehearsal struct {
+	Backtest
+
+	mu     sync.Mutex      // also guards each review's total
+	priced map[string]bool // the models that had a part
+}
+
+func (r *rehearsal) review(ctx context.Context, c local.Change, into *Pull) error {
+	var total Range
+	opts := r.Reviewer.Options(r.Repo)
 	opts.Connectors = nil
 	for i, m := range opts.Models {
 		standIn := *m
-		standIn.Client, opts.Models[i] = understudy{*m.Price, &total}, &standIn
+		standIn.Client, opts.Models[i] = understudy{r, m, &total}, &standIn
 	}
 	session, err := agent.NewSession(ctx, opts)
 	if err != nil {
@@ -67,40 +68,43 @@ func (b Backtest) rehearse(ctx context.Context, c local.Change, into *Pull) erro
 	if err != nil {
 		return err
 	}
-	into.Outcome, into.Estimate, into.Problem = estimated, &total.Range, strings.Join(ledger.Status.Obstacles, " ")
+	into.Outcome, into.Estimate, into.Problem = estimated, &total, strings.Join(ledger.Status.Obstacles, " ")
 	return nil
 }
 
-type bill struct {
-	mu sync.Mutex
-	Range
-}
-
-// An understudy is an [agent.Client] that bills each conversation, and submits an empty answer to it.
+// An understudy is an [agent.Client] that prices each conversation, and submits an empty answer to it.
 type understudy struct {
-	price agent.Price
-	bill  *bill
+	*rehearsal
+	model *agent.Model
+	total *Range
 }
 
 var emptyAnswers = map[string]string{"submit_predictions": `{"predictions": []}`, "submit_findings": `{"summary": "", "findings": []}`}
 
 func (u understudy) Complete(_ context.Context, req agent.Request) (agent.Reply, error) {
 	i := slices.IndexFunc(req.Tools, func(t agent.ToolSpec) bool { return emptyAnswers[t.Name] != "" })
-	if i < 0 {
+	switch {
+	case i < 0:
 		return agent.Reply{}, errors.New("the review has a step that the estimate does not know")
-	}
-	if len(req.Messages) == 1 { // a later request only complains of the empty answer
-		few, many := fewTurns, manyTurns
-		if len(req.Tools) == 1 { // it can only submit
-			few, many = 0, 0
-		}
-		u.bill.mu.Lock()
-		defer u.bill.mu.Unlock()
-		u.bill.Low += u.price.Of(conversation(req.Tokens(), few))
-		u.bill.High += u.price.Of(conversation(req.Tokens(), many))
+	case u.model.Price == nil:
+		return agent.Reply{}, halt{fmt.Errorf("%s has no known price: give it one under `models` in the operator's file", u.model.ID)}
+	case len(req.Messages) == 1: // a later request only complains of the empty answer
+		u.bill(req)
 	}
 	name := req.Tools[i].Name
 	return agent.Reply{Calls: []agent.ToolCall{{ID: "answer", Name: name, Arguments: emptyAnswers[name]}}}, nil
+}
+
+func (u understudy) bill(opening agent.Request) {
+	few, many := fewTurns, manyTurns
+	if len(opening.Tools) == 1 { // it can only submit
+		few, many = 0, 0
+	}
+	u.mu.Lock()
+	defer u.mu.Unlock()
+	u.priced[u.model.ID] = true
+	u.total.Low += u.model.Price.Of(conversation(opening.Tokens(), few))
+	u.total.High += u.model.Price.Of(conversation(opening.Tokens(), many))
 }
 
 // conversation is the usage of one that opens with so many tokens, and takes so many turns with tools before it answers.

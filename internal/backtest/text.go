@@ -91,7 +91,7 @@ func (r Result) writeTotals(b *strings.Builder) {
 	done := len(r.Pulls) - r.Unfinished()
 	total := func(label string, times func(factor float64) string) {
 		fmt.Fprintf(b, "%s: %s, or %s a review.", label, times(1), times(1/float64(done)))
-		if done < r.Merged {
+		if len(r.Pulls) < r.Merged && r.Stopped == "" { // a cap stops at a dear one, so the rest are no sample
 			fmt.Fprintf(b, " At that rate, all %d would cost %s.", r.Merged, times(float64(r.Merged)/float64(done)))
 		}
 		b.WriteString("\n")
@@ -122,4 +122,9 @@ func (o outcome) words() string { return strings.ReplaceAll(string(o), "_", " ")
 func (p Pull) title() string { return markdown.Clip(prompt.Squeeze(p.Title), maxTitle) }
 func (p Pull) name() string  { return fmt.Sprintf("#%d %s", p.Number, p.title()) }
 
-func dollars(x float64) string { return fmt.Sprintf("$%.2f", x) }
+func dollars(x float64) string {
+	if x > 0 && x < 0.005 {
+		return "<$0.01"
+	}
+	return fmt.Sprintf("$%.2f", x)
+}
