@@ -29,8 +29,8 @@ var (
 	otherWaivers   = measure{"other_waivers", "Other waivers", "Accepted", number, func(f Figures) *float64 { return count(f.OtherWaivers) }}
 	overrides      = measure{"overrides", "Overrides", "Overrides", number, func(f Figures) *float64 { return count(f.Overrides) }}
 	predictions    = measure{"predictions", "Predictions", "Predictions", number, func(f Figures) *float64 { return count(f.Predictions) }}
-	guidedRate     = measure{"guided_hit_rate", "Hit rate, guided reader", "Guided", percent, func(f Figures) *float64 { return f.GuidedRate }}
-	blindRate      = measure{"blind_hit_rate", "Hit rate, blind reader", "Blind", percent, func(f Figures) *float64 { return f.BlindRate }}
+	guidedRate     = measure{"guided_hit_rate", "Predictions hit, guided reader", "Guided", percent, func(f Figures) *float64 { return f.GuidedRate }}
+	blindRate      = measure{"blind_hit_rate", "Predictions hit, blind reader", "Blind", percent, func(f Figures) *float64 { return f.BlindRate }}
 	spend          = measure{"spend_usd", "Spend", "Spend", dollars, func(f Figures) *float64 { return &f.Spend }}
 	pullCost       = measure{"pull_cost_median_usd", "Cost of a pull request, median", "A pull", dollars, func(f Figures) *float64 { return f.PullCost }}
 	waitMedian     = measure{"wait_median_seconds", "Wait for a verdict, median", "Wait", seconds, func(f Figures) *float64 { return f.WaitMedian }}
@@ -69,7 +69,7 @@ func (u unit) show(x float64) string {
 		return fmt.Sprintf("$%.2f", x)
 	case u == seconds && x >= 2*60*60:
 		return plain(math.Round(x/360)/10) + " h"
-	case u == seconds && (x >= 2*60 || x == 60):
+	case u == seconds && x >= 60:
 		return plain(math.Round(x/6)/10) + " min"
 	case u == seconds:
 		return fmt.Sprintf("%.0f s", x)

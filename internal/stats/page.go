@@ -20,7 +20,7 @@ type page struct {
 	Rows    [][]string
 }
 
-type tile struct{ Name, Value string }
+type tile struct{ Name, Value, Beside string }
 
 type missedBar struct {
 	Category       string
@@ -48,8 +48,12 @@ func (r Report) page() page {
 	if r.Estimated {
 		p.Note = estimated
 	}
+	beside := map[string]string{
+		pulls.key: merges.show(r.Total) + " merged", fixed.key: blockers.show(r.Total) + " raised",
+		falsePositives.key: otherWaivers.show(r.Total) + " of other kinds",
+	}
 	for _, m := range []measure{pulls, fixed, falsePositives, overrides, blindRate, waitMedian, spend, pullCost} {
-		p.Tiles = append(p.Tiles, tile{m.name, m.show(r.Total)})
+		p.Tiles = append(p.Tiles, tile{m.name, m.show(r.Total), beside[m.key]})
 	}
 	p.Charts = []chart{
 		r.chart("Blockers", "Findings that stopped a merge, and those that a push then fixed.", blockers, fixed),

@@ -191,16 +191,16 @@ False-positive waivers          0
 Other waivers                   0
 Overrides                       0
 Predictions                     2
-Hit rate, guided reader         50%
-Hit rate, blind reader          -
+Predictions hit, guided reader  50%
+Predictions hit, blind reader   -
 Spend                           $1.00
 Cost of a pull request, median  $0.75
-Wait for a verdict, median      74 s
+Wait for a verdict, median      1.2 min
 Wait, 90th percentile           3.3 min
 Missed by predictions           tests 1
 
 DAY         PULLS  BLOCKERS  FIXED  FALSE POS.  OVERRIDES  GUIDED  BLIND  SPEND  WAIT
-2026-03-04  1      1         0      0           0          50%     -      $1.00  74 s
+2026-03-04  1      1         0      0           0          50%     -      $1.00  1.2 min
 
 `+estimated+"\n", New("acme/shop", []history.Repo{{Pulls: []history.Pull{p}, Spending: []budget.Day{{Day: today, USD: 1}}}}, ago(6), today).Text())
 }

@@ -11,7 +11,7 @@ import (
 )
 
 const (
-	nothingYet = "Nothing was recorded in these days."
+	nothingYet = "Nothing was recorded in these days. Figures start with the first verdict; --since all looks further back."
 	estimated  = "Some models have no known price. Spend counts them as the budgets do; the cost of a pull request leaves them out."
 )
 
