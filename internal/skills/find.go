@@ -12,56 +12,84 @@ import (
 	"harness/repo"
 )
 
-// maxSkills also bounds the links that are followed.
+// maxSkills also bounds the links that are followed in each folder.
 const maxSkills = 40
 
-// A place is where a skill may be: its SKILL.md, or a link to that or to its folder.
-type place struct {
-	name, path string
-	isFolder   bool
-}
-
-// Find reads a snapshot's skills. The first of a name wins.
+// Find reads a snapshot's skills. The first of a name that can be read wins.
 func Find(ctx context.Context, s *repo.Snapshot) (Set, error) {
 	var set Set
-	var entries []repo.Entry
-	names := map[string]string{} // by path
-	for _, p := range places(s) {
-		file, err := s.Follow(ctx, p.path)
-		if errors.Is(err, repo.ErrNotText) {
-			continue
-		} else if err != nil {
+	for _, folder := range trusted.SkillFolders {
+		entries, names, err := locate(ctx, s, strings.TrimSuffix(folder, "/"))
+		if err != nil {
 			return nil, err
 		}
-		if p.isFolder {
-			file += "/SKILL.md"
-		}
-		if entry, exists := s.Entry(file); exists && entry.Mode != repo.Symlink && names[file] == "" {
-			entries, names[file] = append(entries, entry), p.name
+		err = s.Scan(ctx, entries, func(file, text string) error {
+			skill := parse(mask.Text(text))
+			skill.Name, skill.folder, skill.files = names[file], path.Dir(file), s
+			if _, taken := set.Named(skill.Name); !taken && skill.Description != "" && len(set) < maxSkills {
+				set = append(set, skill)
+			}
+			return nil
+		})
+		if err != nil {
+			return nil, err
 		}
 	}
-	err := s.Scan(ctx, entries, func(file, text string) error {
-		skill := parse(mask.Text(text))
-		skill.Name, skill.folder, skill.files = names[file], path.Dir(file), s
-		set = append(set, skill)
-		return nil
-	})
-	return set, err
+	return set, nil
 }
 
-func places(s *repo.Snapshot) []place {
-	var found []place
-	for _, folder := range trusted.SkillFolders {
-		for _, e := range s.Entries() {
-			if len(e.Path) <= len(folder) || !strings.EqualFold(e.Path[:len(folder)], folder) {
-				continue
-			}
-			name, file, _ := strings.Cut(strings.ToLower(e.Path[len(folder):]), "/")
-			linked := file == "" && e.Mode == repo.Symlink
-			if (file == "skill.md" || linked) && len(found) < maxSkills && !slices.ContainsFunc(found, func(p place) bool { return p.name == name }) {
-				found = append(found, place{name, e.Path, linked})
-			}
+// locate returns the SKILL.md files of a folder of skills, and their skills' names by path.
+// The folder, a skill's folder and its file may each be a link.
+func locate(ctx context.Context, s *repo.Snapshot, folder string) (entries []repo.Entry, names map[string]string, err error) {
+	if folder, err = follow(ctx, s, folder); err != nil {
+		return nil, nil, err
+	}
+	names, tried := map[string]string{}, 0
+	for _, e := range s.Entries() {
+		name, file := split(e.Path, folder)
+		isFolder := name != "" && file == "" && e.Mode == repo.Symlink
+		if file != "skill.md" && !isFolder {
+			continue
+		}
+		if tried++; tried > maxSkills {
+			break
+		}
+		target, err := follow(ctx, s, e.Path)
+		if err != nil {
+			return nil, nil, err
+		}
+		if isFolder {
+			target = skillIn(s, target)
+		}
+		if entry, exists := s.Entry(target); exists && entry.Mode != repo.Symlink && names[target] == "" {
+			entries, names[target] = append(entries, entry), name
 		}
 	}
-	return found
+	return entries, names, nil
+}
+
+// split reads FOLDER/NAME/FILE in any letter case. Both parts are empty for a path outside the folder.
+func split(full, folder string) (name, file string) {
+	if n := len(folder); len(full) > n && full[n] == '/' && strings.EqualFold(full[:n], folder) {
+		name, file, _ = strings.Cut(strings.ToLower(full[n+1:]), "/")
+	}
+	return name, file
+}
+
+// skillIn returns the path of a folder's SKILL.md, or "".
+func skillIn(s *repo.Snapshot, folder string) string {
+	want := folder + "/SKILL.md"
+	if i := slices.IndexFunc(s.Entries(), func(e repo.Entry) bool { return strings.EqualFold(e.Path, want) }); i >= 0 {
+		return s.Entries()[i].Path
+	}
+	return ""
+}
+
+// follow returns "" for a link that leaves the repository or goes round in a circle.
+func follow(ctx context.Context, s *repo.Snapshot, name string) (string, error) {
+	target, err := s.Follow(ctx, name)
+	if errors.Is(err, repo.ErrNotText) {
+		return "", nil
+	}
+	return target, err
 }

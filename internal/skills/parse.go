@@ -18,9 +18,9 @@ const (
 )
 
 var (
-	frontMatter     = regexp.MustCompile(`(?s)\A\s*---[ \t]*\n(.*?\n)??---[ \t]*(?:\n|\z)`)
-	descriptionLine = regexp.MustCompile(`(?mi)^description:(.*)$`)
-	unlistedLine    = regexp.MustCompile(`(?mi)^disable-model-invocation:[ \t]*true\b`)
+	frontMatter      = regexp.MustCompile(`(?s)\A\s*---[ \t]*\n(.*?\n)??---[ \t]*(?:\n|\z)`)
+	descriptionField = regexp.MustCompile(`(?mi)^description:[ \t]*(?:[|>][+-]?)?(.*(?:\n[ \t].*)*)`)
+	unlistedLine     = regexp.MustCompile(`(?mi)^disable-model-invocation:[ \t]*true\b`)
 )
 
 // parse reads a SKILL.md. One with no description in its front matter is described by its first words.
@@ -40,8 +40,8 @@ func describe(front string) string {
 	}
 	// "description: Use when: ..." is not YAML, but people write it and coding agents take it.
 	if err := yaml.Unmarshal([]byte(front), &fields); err != nil || fields.Description == "" {
-		if m := descriptionLine.FindStringSubmatch(front); m != nil {
-			return strings.Trim(m[1], " \t\"'|>")
+		if m := descriptionField.FindStringSubmatch(front); m != nil {
+			return strings.Trim(m[1], " \t\n\"'")
 		}
 	}
 	return strings.TrimSpace(fields.Description)

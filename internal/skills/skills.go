@@ -82,7 +82,7 @@ func (s Skill) Folder() string { return s.folder }
 
 // read gives the default branch's version of a file. read_file would give the pull request's.
 func (s Skill) read(ctx context.Context, file string) (string, error) {
-	name := path.Join(s.folder, path.Clean("/"+strings.TrimPrefix(file, s.folder+"/")))
+	name := path.Join(s.folder, strings.TrimPrefix(path.Clean("/"+file), "/"+s.folder+"/"))
 	text, err := s.files.Read(ctx, name)
 	if errors.Is(err, fs.ErrNotExist) || errors.Is(err, repo.ErrNotText) {
 		return "", agent.Mistake("The skill has no text file of that name.")
