@@ -27,6 +27,7 @@ type ticket struct {
 	Failures int       `json:"failures,omitempty"`
 	Token    int64     `json:"token"`           // rises with each lease
 	Leased   time.Time `json:"leased,omitzero"` // until when; zero if no run is under way
+	Relay    relay     `json:"relay,omitzero"`
 }
 
 func ticketKey(job string) string { return "job/" + job }

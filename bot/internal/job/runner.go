@@ -60,12 +60,12 @@ func (r *Runner) Run(ctx context.Context, key string) (bool, error) {
 	case !t.Leased.IsZero():
 		return false, nil // if its worker dies, this message takes over
 	}
-	if t.Due.IsZero() {
+	if t.Due.IsZero() || !acquired && t.Relay.covers(t.Due, time.Now()) {
 		return true, nil
 	}
 	ctx, cancel := outliving(ctx)
 	defer cancel()
-	err = r.wake(ctx, t.Subject, t.awaited(), time.Until(t.Due))
+	err = r.passOn(ctx, t)
 	return err == nil, err
 }
 
