@@ -2,6 +2,7 @@ package schedule
 
 import (
 	"context"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -63,7 +64,7 @@ func (r *runner) draft(ctx context.Context, a config.Automation, it item, run st
 		return 0, nil
 	}
 	body := marker + markdown.Inline(it.Detail) + "\n\n<sub>" + r.Say().F("From the automation %s.", markdown.Code(a.Name)) + "</sub>"
-	issue, _, err := post.Issue(ctx, r.tracker, r.record, markdown.Inline(it.Title), body)
+	issue, _, err := post.Issue(ctx, r.tracker, r.record, issueTitle(it.Title), body)
 	if err == nil {
 		err = r.Board.Signal(ctx, job.Subject{Kind: job.Ship, Repo: r.Repo, Number: issue}, job.Note{Again: true}, 0)
 	}
@@ -72,3 +73,8 @@ func (r *runner) draft(ctx context.Context, a config.Automation, it item, run st
 	}
 	return issue, nil
 }
+
+var escape = regexp.MustCompile(`\\([<>\[\]&*_~|!\\])`)
+
+// issueTitle keeps mentions and references in code spans, but drops Markdown's escapes, which a title would show.
+func issueTitle(title string) string { return escape.ReplaceAllString(markdown.Inline(title), "$1") }

@@ -42,11 +42,15 @@ func fresh(all []item, reported []told) []item {
 	return kept
 }
 
+// remember makes room by forgetting the oldest items. It spares those with a fix, until they fill half of the room.
 func (p *progress) remember(items []item) {
 	for _, it := range items {
 		p.Reported = append(p.Reported, told{Title: it.Title})
 	}
-	p.Reported = p.Reported[max(0, len(p.Reported)-remembered):]
+	for len(p.Reported) > remembered {
+		oldest := max(0, slices.IndexFunc(p.Reported[:remembered/2], func(t told) bool { return t.Fix == 0 }))
+		p.Reported = slices.Delete(p.Reported, oldest, oldest+1)
+	}
 }
 
 func (p *progress) tried(it item, issue int) {

@@ -76,7 +76,7 @@ func (r *runner) look(ctx context.Context, a config.Automation, p *progress, dur
 	task.Prompt = brief(skill, known, reported, min(task.Room(models), maxRoom)) + prompt.Language(r.Settings.Language)
 	answer, err := agent.Run(ctx, session, models, task)
 	if err != nil {
-		return nil, err
+		return nil, workspace.Explain(err, session)
 	}
 	return append(known.items, fresh(answer.Value.Items, reported)...), nil
 }

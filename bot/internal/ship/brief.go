@@ -4,15 +4,14 @@ import (
 	"cmp"
 	"context"
 	"embed"
-	"errors"
 	"fmt"
-	"maps"
 	"slices"
 	"strconv"
 	"strings"
 
 	"harness/agent"
 	"harness/bot/internal/job"
+	"harness/bot/internal/workspace"
 	"harness/internal/codetools"
 	"harness/internal/markdown"
 	"harness/internal/prompt"
@@ -150,11 +149,5 @@ func ask[T any](ctx context.Context, l *loop, session *agent.Session, models []*
 		l.Spent = map[string]agent.Spent{}
 	}
 	l.Spent[strconv.Itoa(step)] = session.Spent()
-	if errors.Is(err, agent.ErrNoAnswer) {
-		failures := session.Failures()
-		for _, id := range slices.Sorted(maps.Keys(failures)) {
-			err = fmt.Errorf("%w; %s: %s", err, markdown.Code(id), failures[id].Error())
-		}
-	}
-	return answer, err
+	return answer, workspace.Explain(err, session)
 }
