@@ -30,7 +30,7 @@ func TestCompletion(t *testing.T) {
 func TestAMistypedCommandNeverLooksLikeAVerdict(t *testing.T) {
 	w := newWorld(t)
 	for line, want := range map[string]string{
-		"reveiw":              "Did you mean this?",
+		"revieww":             "Did you mean this?",
 		"review --formt json": "see `harness review --help`",
 		"review --format xml": "choose one of text, json",
 		"memory chekc":        "unknown command",

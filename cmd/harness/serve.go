@@ -1,6 +1,7 @@
 package main
 
 import (
+	"fmt"
 	"os"
 
 	"github.com/spf13/cobra"
@@ -28,7 +29,9 @@ in HARNESS_DATA_DIR, and logs JSON lines to standard error.`,
 				return err
 			}
 			s, err := server.Open(cmd.Context(), getenv, os.Stderr)
-			if err != nil {
+			if err != nil && !config.HasApp(getenv) {
+				return fmt.Errorf("no App is set up; run `harness setup` as this user, or set these by hand:\n%w", err)
+			} else if err != nil {
 				return err
 			}
 			return s.Run(cmd.Context())

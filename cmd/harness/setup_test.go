@@ -121,6 +121,7 @@ func TestSetupAndDoctorExplainBadInput(t *testing.T) {
 		delete(w.env, name)
 	}
 	w.run("setup", "--ruleset").fails("run `harness setup` first")
+	w.run("serve").fails("run `harness setup`", config.AppIDVar)
 	w.write(fakegithub.Files{filepath.Join(w.env["HARNESS_DATA_DIR"], "settings.json"): `{"format": "2"}`})
 	w.run("setup").fails("settings.json", "upgrade harness")
 }
