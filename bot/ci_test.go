@@ -178,7 +178,11 @@ func TestAForksRunThatListsNoPullRequestIsFoundByItsHead(t *testing.T) {
 		s.Repo.Commit("patch", "Top up", bottest.Mended)
 		pull := s.Repo.OpenPull(fakegithub.PullOptions{Branch: "patch", Title: "Top up", Author: "stranger", Fork: true})
 		s.Settle()
+		searches := requestsFor(s.Scene, "/pulls")
 		s.finish(s.Repo.StartRun(fakegithub.RunOptions{Head: pull.Head(), Branch: "main", Event: "pull_request", Fork: true}), testsFail)
+		if requestsFor(s.Scene, "/pulls") > searches {
+			t.Error("GitHub was searched for a head that the App knows")
+		}
 		s.Holds(s.comment(pull), walletFails)
 		if n := len(s.Repo.Issues()); n != 0 {
 			t.Errorf("a fork's branch named main opened %d issues", n)

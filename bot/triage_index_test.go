@@ -18,7 +18,7 @@ func (s triageScene) likeliest(title, body string) (number int) {
 	return number
 }
 
-func (s triageScene) gets(pathEnd string) (n int) {
+func requestsFor(s *bottest.Scene, pathEnd string) (n int) {
 	for _, r := range s.GitHub.Requests() {
 		if r.Method == "GET" && strings.HasSuffix(r.Path, pathEnd) {
 			n++
@@ -66,10 +66,10 @@ func TestTheIndexFollowsWhatBecomesOfAnIssue(t *testing.T) {
 				if c.lostEvent {
 					s.likeliest(c.query, "") // the first search puts the index right
 				}
-				before := s.gets("/issues/1")
+				before := requestsFor(s.Scene, "/issues/1")
 				s.likeliest(c.query, "")
 				s.Holds(s.lastCall().Prompt, c.shown)
-				if c.shown == "" && s.gets("/issues/1") > before {
+				if c.shown == "" && requestsFor(s.Scene, "/issues/1") > before {
 					t.Error("the index still has it")
 				}
 			})
@@ -105,16 +105,16 @@ func TestTriageWaitsForAPagedBackfillThatOutlivesItsWorker(t *testing.T) {
 		for _, issue := range []*fakegithub.Issue{first, second} {
 			s.Holds(s.said(issue), fmt.Sprint("This may repeat #", issues+1))
 		}
-		if pages := s.gets("/issues"); pages > issues/100+6 {
+		if pages := requestsFor(s.Scene, "/issues"); pages > issues/100+6 {
 			t.Errorf("%d pages were read for %d issues", pages, issues)
 		}
 
-		before := s.gets("/issues")
+		before := requestsFor(s.Scene, "/issues")
 		for i := range 120 {
 			s.Repo.OpenIssue(fmt.Sprint("Sweep floor", i), "")
 			time.Sleep(time.Second)
 		}
-		if got, pages := s.likeliest("floor119", ""), s.gets("/issues")-before; got != issues+123 || pages != 2 {
+		if got, pages := s.likeliest("floor119", ""), requestsFor(s.Scene, "/issues")-before; got != issues+123 || pages != 2 {
 			t.Errorf("later, got #%d from %d pages", got, pages)
 		}
 	})

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"runtime/debug"
 
 	"github.com/spf13/cobra"
 
@@ -33,6 +34,7 @@ func ciLogCommand() *cobra.Command {
 				defer file.Close()
 				in = file
 			}
+			debug.SetGCPercent(50) // most of the heap is garbage, so this lowers the peak
 			excerpt, err := cilog.Cut(in, budget)
 			if err != nil {
 				return err

@@ -17,6 +17,11 @@ const BlockSize = 256
 // A term is a word's hash. An index holds no text.
 type term uint32
 
+// A shelf is the terms that have the same first bits.
+const shelfBits = 11
+
+func (t term) shelf() int { return int(t >> (32 - shelfBits)) }
+
 // A posting packs a term, a document's place in its block and a count, so that postings sort by term.
 type posting uint64
 
@@ -34,7 +39,8 @@ func (p posting) count() int { return int(uint8(p)) }
 // stored, so that neither loading nor changing it reads any other document's text.
 // The zero Block is empty.
 type Block struct {
-	postings     []posting // sorted
+	postings     []posting               // sorted
+	shelves      [1<<shelfBits + 1]int32 // where each starts: a search of all postings would miss the cache at every step
 	lengths      [BlockSize]int32
 	docs, length int
 }
@@ -76,18 +82,24 @@ func newBlock(postings []posting) *Block {
 		}
 		b.lengths[p.place()] += int32(p.count())
 		b.length += p.count()
+		b.shelves[p.term().shelf()+1]++
+	}
+	for i := range 1 << shelfBits {
+		b.shelves[i+1] += b.shelves[i]
 	}
 	return b
 }
 
 // having returns the postings of a term.
 func (b *Block) having(t term) []posting {
-	start, _ := slices.BinarySearch(b.postings, pack(t, 0, 0))
-	end := start
-	for end < len(b.postings) && b.postings[end].term() == t {
-		end++
+	shelf := b.postings[b.shelves[t.shelf()]:b.shelves[t.shelf()+1]]
+	for len(shelf) > 0 && shelf[0].term() < t {
+		shelf = shelf[1:]
 	}
-	return b.postings[start:end]
+	for len(shelf) > 0 && shelf[len(shelf)-1].term() > t {
+		shelf = shelf[:len(shelf)-1]
+	}
+	return shelf
 }
 
 // MarshalText writes the number of postings and the gaps between them, as varints in base64.

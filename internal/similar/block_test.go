@@ -2,6 +2,7 @@ package similar
 
 import (
 	"fmt"
+	"math"
 	"math/rand/v2"
 	"reflect"
 	"slices"
@@ -48,6 +49,22 @@ func TestOfTwoTextsForOneNumberTheLaterHolds(t *testing.T) {
 	early, late := Document{Number: 7, Title: "crash"}, Document{Number: 7, Title: "hang"}
 	if got, want := new(Block).With(early, late), new(Block).With(late); !reflect.DeepEqual(got, want) {
 		t.Errorf("got %v, want %v", got.postings, want.postings)
+	}
+}
+
+func TestABlockFindsExactlyATermsPostings(t *testing.T) {
+	const shelfSize = 1 << (32 - shelfBits)
+	terms := []term{0, 1, 3, shelfSize - 1, shelfSize, 5 * shelfSize, math.MaxUint32}
+	var postings []posting
+	for _, present := range terms {
+		postings = append(postings, pack(present, 0, 1), pack(present, BlockSize-1, 1))
+	}
+	b := newBlock(postings)
+	for _, wanted := range append(terms, 2, 2*shelfSize, math.MaxUint32-1) {
+		want := slices.DeleteFunc(slices.Clone(postings), func(p posting) bool { return p.term() != wanted })
+		if got := b.having(wanted); !slices.Equal(got, want) {
+			t.Errorf("term %d: got %v, want %v", wanted, got, want)
+		}
 	}
 }
 
