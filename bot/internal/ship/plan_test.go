@@ -93,6 +93,17 @@ func TestADesignWaitsForApprovalByDefault(t *testing.T) {
 	})
 }
 
+func TestApprovalIsAskedOnlyOfADesignThatCanBeRead(t *testing.T) {
+	play(t, nil, func(s *yard) {
+		s.GitHub.Fail(fakegithub.Fault{Method: "POST", Path: "/git/trees", Times: -1})
+		s.order("dev", "ship")
+		s.wantStatus("Waiting for another try")
+		s.GitHub.Heal()
+		s.Wait(5 * time.Minute)
+		s.wantStatus("Waiting for approval")
+	})
+}
+
 func TestLevelTwoWaitsAfterEachStage(t *testing.T) {
 	play(t, bottest.Config("hitl_level: 2\n"), func(s *yard) {
 		s.order("dev", "ship")

@@ -46,6 +46,18 @@ func TestABlockerSkipsQA(t *testing.T) {
 	})
 }
 
+func TestTheRetroOfAFeatureTravelsWithItsLessons(t *testing.T) {
+	play(t, unattended, func(s *yard) {
+		s.Script.On("submit_lessons", bottest.Always(map[string]any{"lessons": []any{}}))
+		s.develop(bottest.Buggy, bottest.Mended)
+		s.order("dev", "ship")
+		s.finish(2)
+		s.pull().Merge()
+		s.rest()
+		s.Holds(s.Repo.Files(s.Repo.Tip("harness/memory"))[records+"retro.md"], "## #2")
+	})
+}
+
 func TestFixNowFindingsGetOnePass(t *testing.T) {
 	play(t, unattended, func(s *yard) {
 		nit := bottest.Defect

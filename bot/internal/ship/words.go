@@ -1,6 +1,7 @@
 package ship
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"maps"
@@ -49,6 +50,9 @@ func (l *loop) headline() string {
 // nextStep says what the loop waits for, and what a person can do.
 func (l *loop) nextStep() string {
 	say, m := l.Say(), l.Machine
+	if len(l.Line.Appends) > 0 && (m.Pause == forApproval || m.Pause == forOrder || m.Pause == forStage) { // nobody can approve what they cannot read
+		return say.F("Waiting for %s.", markdown.Inline(cmp.Or(l.Waiting, say.F("the records to be pushed"))))
+	}
 	switch m.Pause {
 	case forAnswer:
 		return say.F("Waiting for an answer to the latest question. Reply \"enough\" to end the questions.")

@@ -11,7 +11,15 @@ var (
 	schedules = flag.Int("schedules", 200, "how many random schedules of faults to play")
 	histories = flag.Int("histories", 30, "how many random histories of a pull request to play")
 	firstSeed = flag.Uint64("seed", 1, "the seed of the first schedule or history")
+	all       = flag.Bool("all", false, "play every crash and schedule of a long story, and not a sample")
 )
+
+func (st story) share() int {
+	if *all {
+		return 1
+	}
+	return st.oneIn
+}
 
 // eachSeed runs a test n times. A failure has its seed in its name.
 func eachSeed(t *testing.T, n int, test func(t *testing.T, seed uint64)) {
@@ -41,7 +49,7 @@ func TestACrashAtEveryCall(t *testing.T) {
 		t.Logf("%s makes %d calls", st.name, len(sound.calls))
 		for _, at := range sound.calls {
 			for _, after := range []bool{false, true} {
-				if after && leavesNoTrace(at) {
+				if after && leavesNoTrace(at) || !sampled(sound, at, after, st.share()) {
 					continue
 				}
 				t.Run(fmt.Sprintf("%s/%s/after=%t", st.name, strings.ReplaceAll(at.String(), "/", "|"), after), func(t *testing.T) {
@@ -59,6 +67,14 @@ func TestACrashAtEveryCall(t *testing.T) {
 	}
 }
 
+// sampled draws one crash in n by the seed, and more of those that could double something on GitHub.
+func sampled(w *world, at call, after bool, n int) bool {
+	if after && isComment(at.name) {
+		n = max(1, n/25)
+	}
+	return w.dice(*firstSeed, at, after).IntN(n) == 0
+}
+
 // leavesNoTrace reports whether a crash just after a call is the same as one just before it.
 func leavesNoTrace(c call) bool {
 	for _, read := range []string{"store get", "store list", "queue receive", "github GET"} {
@@ -72,7 +88,7 @@ func leavesNoTrace(c call) bool {
 func TestRandomSchedules(t *testing.T) {
 	for _, st := range stories {
 		t.Run(st.name, func(t *testing.T) {
-			eachSeed(t, *schedules, func(t *testing.T, seed uint64) {
+			eachSeed(t, max(1, *schedules/st.share()), func(t *testing.T, seed uint64) {
 				simulate(t, st, seed, func(w *world) {
 					w.faults, w.mangle = w.randomFaults(), w.rand.IntN(4) > 0
 					for range 1 + w.rand.IntN(2) {

@@ -15,7 +15,7 @@ import (
 )
 
 // Only alpha's reader finds the defect, so both vendors have to read.
-var reviewStory = story{"review", fakegithub.Files{".harness/config.yml": "gate: {min_vendors: 2}\n"}, castReview}
+var reviewStory = story{"review", fakegithub.Files{".harness/config.yml": "gate: {min_vendors: 2}\n"}, castReview, 1}
 
 // A review is one pull request, whose heads have the defect or not.
 type review struct {

@@ -25,6 +25,7 @@ type story struct {
 	name  string
 	files fakegithub.Files
 	cast  func(*world) play
+	oneIn int // a long story plays only this share of its crashes and schedules, unless -all is set
 }
 
 // A play is one telling of a story.
@@ -39,7 +40,7 @@ type play interface {
 	finally()
 }
 
-var stories = []story{reviewStory}
+var stories = []story{reviewStory, shipStory}
 
 // A call is one request by a process to the store, the queue, GitHub or a model.
 type call struct {
