@@ -39,14 +39,15 @@ func (r *runner) deliver(ctx context.Context, a config.Automation, p *progress) 
 	if err != nil {
 		return err
 	}
-	text := post.Marker("automation "+run) + "### " + markdown.Inline(a.Name) + "\n"
+	lines := []string{post.Marker("automation "+run) + "### " + markdown.Inline(a.Name), ""}
 	for i, it := range o.Items {
-		text += "\n- **" + markdown.Inline(it.Title) + "** " + markdown.Inline(it.Detail)
+		line := "- **" + markdown.Inline(it.Title) + "** " + markdown.Inline(it.Detail)
 		if i == fixable && o.Fix != 0 {
-			text += " " + say.F("A fix is being drafted in #%d.", o.Fix)
+			line += " " + say.F("A fix is being drafted in #%d.", o.Fix)
 		}
+		lines = append(lines, line)
 	}
-	return o.Comment.Set(ctx, r.tracker, r.record, inbox, text)
+	return o.Comment.Set(ctx, r.tracker, r.record, inbox, strings.Join(lines, "\n"))
 }
 
 // draft opens an issue for an item and hands it to the ship loop. It returns zero if too many are open.

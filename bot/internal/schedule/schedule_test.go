@@ -184,12 +184,21 @@ func TestItFollowsTheDefaultBranchsConfig(t *testing.T) {
 }
 
 func TestOneThatCannotRunSaysSoOnceAndHoldsUpNoOther(t *testing.T) {
-	play(t, `{name: typo, cron: "@hourly", skill: tood}, `+hourly, func(s desk) {
+	play(t, `{name: lost, cron: "@hourly", skill: absent}, `+hourly, func(s desk) {
 		s.Start()
 		s.nextHour()
-		s.Holds(s.results(2)[0].Body, "### typo", "could not run", "There is no skill `tood`", "`.harness/skills/NAME/SKILL.md`")
+		s.Holds(s.results(2)[0].Body, "### lost", "could not run", "There is no skill `absent`", "`.harness/skills/NAME/SKILL.md`")
 		s.nextHour()
 		s.Holds(s.results(3)[2].Body, "### chores")
+	})
+}
+
+func TestASpendingCapStopsIt(t *testing.T) {
+	play(t, hourly, func(s desk) {
+		s.Repo.Commit("main", "Save", bottest.Config("budget: {review: 0.000001}\nautomations: ["+hourly+"]"))
+		s.Start()
+		s.Free(s.nextHour)
+		s.Holds(s.results(1)[0].Body, "could not run", "budget.review")
 	})
 }
 
