@@ -214,6 +214,40 @@ func BenchmarkLaterRounds(b *testing.B) {
 
 var patchHeading = regexp.MustCompile(`(?m)^## (pkg\d+/(f\d+)\.go) `)
 
+// BenchmarkChangedLines reviews one file of which every fifth line is edited.
+func BenchmarkChangedLines(b *testing.B) {
+	for _, n := range []int{500, 5000} {
+		before := code("old", 5*n)
+		lines := strings.SplitAfter(before, "\n")
+		for i := range n {
+			lines[5*i] = row("new", i) + "\n"
+		}
+		b.Run(fmt.Sprint(n), func(b *testing.B) {
+			for b.Loop() {
+				s := newScene(b, files{"a.go": before}, files{"a.go": strings.Join(lines, "")})
+				s.review(nil)
+				s.expect(Clear)
+			}
+		})
+	}
+}
+
+// BenchmarkRepositorySize reviews a changed signature, whose callers are sought among so many files.
+func BenchmarkRepositorySize(b *testing.B) {
+	for _, n := range []int{2000, 20_000} {
+		source := many(n, 20)
+		source["pay.go"] = function("Charge", "cents int", 5)
+		b.Run(fmt.Sprint(n), func(b *testing.B) {
+			for b.Loop() {
+				s := newScene(b, source, source)
+				s.edit("pay.go", "cents int", "dollars float64")
+				s.review(nil)
+				s.expect(Clear)
+			}
+		})
+	}
+}
+
 // BenchmarkScale runs two rounds: one that finds something in each file, a
 // blocker in every tenth, and one after all the files have moved.
 func BenchmarkScale(b *testing.B) {

@@ -12,21 +12,22 @@ import (
 	"harness/internal/store"
 )
 
-// BenchmarkReceive receives, acknowledges and sends one message beside 100,000 others.
+// BenchmarkReceive receives, acknowledges and sends one message beside many others.
 func BenchmarkReceive(b *testing.B) {
 	for _, tc := range []struct {
-		name    string
-		tenants int
-		due     int64
+		name              string
+		messages, tenants int
+		due               int64
 	}{
-		{"one tenant", 1, 0},
-		{"10000 tenants", 10_000, 0},
-		{"10000 tenants with nothing due", 10_000, time.Now().Add(time.Hour).UnixMicro()},
+		{"10000 of one tenant", 10_000, 1, 0},
+		{"100000 of one tenant", 100_000, 1, 0},
+		{"100000 of 10000 tenants", 100_000, 10_000, 0},
+		{"100000 of 10000 tenants with nothing due", 100_000, 10_000, time.Now().Add(time.Hour).UnixMicro()},
 	} {
 		b.Run(tc.name, func(b *testing.B) {
 			db, ctx := openAt(b, tempPath(b)), b.Context()
-			_, err := db.writer.exec(ctx, `WITH RECURSIVE n(i) AS (SELECT 1 UNION ALL SELECT i + 1 FROM n LIMIT 100000)
-				INSERT INTO messages (job, tenant, urgent, due) SELECT 'job', 't' || (i % ?), 0, ? FROM n`, tc.tenants, tc.due)
+			_, err := db.writer.exec(ctx, `WITH RECURSIVE n(i) AS (SELECT 1 UNION ALL SELECT i + 1 FROM n LIMIT ?)
+				INSERT INTO messages (job, tenant, urgent, due) SELECT 'job', 't' || (i % ?), 0, ? FROM n`, tc.messages, tc.tenants, tc.due)
 			check(b, errors.Join(err, db.Send(ctx, queue.Message{Job: "job", Tenant: "t0"}, 0)))
 			for b.Loop() {
 				d, err := db.Receive(ctx, time.Hour)
