@@ -139,7 +139,7 @@ func TestBacktestGoesOnPastAFailureAndARateLimit(t *testing.T) {
 	w := newPast(t)
 	w.merge(bottest.Buggy)
 	lost := w.merge(bottest.Harmless("tea"))
-	w.repo.Commit("main", "Misspell", bottest.Config("reveiw: {}"))
+	w.repo.Commit("main", "Misspell", bottest.Config("revieww: {}"))
 	w.merge(bottest.Harmless("rice"))
 	w.github.Fail(fakegithub.Fault{Path: "/git/trees/" + lost.Head(), Times: -1})
 	w.github.Fail(fakegithub.Fault{Path: "/git/blobs/", Kind: fakegithub.SecondaryLimit, Wait: time.Second})

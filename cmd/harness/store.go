@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io"
 	"io/fs"
 	"os"
 
@@ -21,7 +22,7 @@ or the deployment on AWS that HARNESS_AWS_STACK names.`
 // An operatorStore is the App's state, seen from the operator's machine.
 type operatorStore struct {
 	store.Store
-	Close func() error
+	io.Closer
 }
 
 // openStore opens the stack that HARNESS_AWS_STACK names, or else the server's database. It creates neither.
@@ -31,7 +32,7 @@ func openStore(ctx context.Context) (operatorStore, error) {
 		if err != nil {
 			return operatorStore{}, err
 		}
-		return operatorStore{deployed.Store, func() error { return nil }}, nil
+		return operatorStore{deployed.Store, io.NopCloser(nil)}, nil
 	}
 	dir, err := config.DataDir(os.Getenv)
 	if err != nil {
@@ -45,5 +46,5 @@ func openStore(ctx context.Context) (operatorStore, error) {
 	if err != nil {
 		return operatorStore{}, err
 	}
-	return operatorStore{db, db.Close}, nil
+	return operatorStore{db, db}, nil
 }

@@ -6,7 +6,7 @@ import (
 )
 
 var targets = map[string]target{
-	"482": {number: 482}, " #482\r\n": {number: 482},
+	"482": {number: 482}, "\t#482\r\n": {number: 482},
 	"acme/shop": {"", "acme", "shop", 0}, "acme/shop.js#7": {"", "acme", "shop.js", 7},
 	"https://github.com/acme/shop/":                   {"github.com", "acme", "shop", 0},
 	"https://dev@github.com/acme/shop.git":            {"github.com", "acme", "shop", 0},

@@ -8,10 +8,9 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"sync"
 	"sync/atomic"
 	"time"
-
-	"golang.org/x/sync/errgroup"
 
 	"harness/internal/briefing"
 	"harness/internal/forge"
@@ -67,25 +66,26 @@ func (b Backtest) run(ctx context.Context, apply method) (Result, error) {
 	r := newResult(b.Repo, b.Since, merged, b.Limit)
 
 	var halted atomic.Pointer[halt]
-	var workers errgroup.Group
-	workers.SetLimit(b.Jobs)
+	var workers sync.WaitGroup
+	slots := make(chan struct{}, b.Jobs)
 	for i := range r.Pulls {
-		workers.Go(func() error {
-			if ctx.Err() != nil || halted.Load() != nil {
-				return nil
-			}
-			p := &r.Pulls[i]
-			b.Progress(fmt.Sprintf("[%d/%d] %s", i+1, len(r.Pulls), p.name()))
+		slots <- struct{}{}
+		if ctx.Err() != nil || halted.Load() != nil {
+			break
+		}
+		p := &r.Pulls[i]
+		b.Progress(fmt.Sprintf("[%d/%d] %s", i+1, len(r.Pulls), p.name()))
+		workers.Go(func() {
+			defer func() { <-slots }()
 			err := b.patiently(ctx, func() error { return b.take(ctx, merged[i], apply, p) })
 			if h, ok := errors.AsType[halt](err); ok {
 				halted.CompareAndSwap(nil, &h)
 			} else if err != nil && ctx.Err() == nil {
 				p.Outcome, p.Problem = failed, err.Error()
 			}
-			return nil
 		})
 	}
-	_ = workers.Wait() // none returns an error
+	workers.Wait()
 	r.sum()
 	if h := halted.Load(); h != nil {
 		r.Stopped = h.Error()
