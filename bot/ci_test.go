@@ -47,11 +47,12 @@ func blaming(cause string) bottest.Responder {
 func actionsLog(lines ...string) string {
 	var b strings.Builder
 	text := "##[group]Run make test\n##[endgroup]\n" + strings.Join(lines, "\n") + "\n##[error]Process completed with exit code 1.\nPost job cleanup.\n"
-	for i := range 20 {
-		text += fmt.Sprintf("[command]/usr/bin/git config --local --unset-all key%d\n", i)
-	}
+	const stamp = "2026-01-02T03:04:05.0000000Z "
 	for line := range strings.Lines(text) {
-		b.WriteString("2026-01-02T03:04:05.0000000Z " + line)
+		b.WriteString(stamp + line)
+	}
+	for i := range 20 {
+		fmt.Fprintf(&b, stamp+"[command]/usr/bin/git config --local --unset-all key%d\n", i)
 	}
 	return b.String()
 }

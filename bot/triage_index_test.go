@@ -2,6 +2,7 @@ package bot_test
 
 import (
 	"fmt"
+	"net/http"
 	"strings"
 	"testing"
 	"time"
@@ -20,7 +21,7 @@ func (s triageScene) likeliest(title, body string) (number int) {
 
 func requestsFor(s *bottest.Scene, pathEnd string) (n int) {
 	for _, r := range s.GitHub.Requests() {
-		if r.Method == "GET" && strings.HasSuffix(r.Path, pathEnd) {
+		if r.Method == http.MethodGet && strings.HasSuffix(r.Path, pathEnd) {
 			n++
 		}
 	}

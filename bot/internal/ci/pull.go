@@ -106,13 +106,10 @@ func (w *Workflow) attend(ctx context.Context, j *job.Job, record *job.Record[pu
 	return nil
 }
 
-// update diagnoses what is new, and forgets what has passed since. A failure that is being run again stays meanwhile.
+// update diagnoses what is new, and forgets what has passed since.
 func (e *examiner) update(ctx context.Context, status Status, record *job.Record[pullState]) error {
 	state := record.Value
-	state.Failures = slices.DeleteFunc(state.Failures, func(f Failure) bool {
-		return !slices.ContainsFunc(status.Runs, func(r forge.Run) bool { return f.Source == sourceOf(r) || r.ID == f.Run && r.Conclusion == "" }) &&
-			!slices.ContainsFunc(status.Outside, func(c forge.OutsideCheck) bool { return f.Source == sourceOfCheck(c) && failed(c.Conclusion) })
-	})
+	state.Failures = slices.DeleteFunc(state.Failures, status.outdates)
 	add := func(source string, find func() ([]lead, error)) error {
 		if slices.ContainsFunc(state.Failures, func(f Failure) bool { return f.Source == source }) {
 			return nil
@@ -121,13 +118,7 @@ func (e *examiner) update(ctx context.Context, status Status, record *job.Record
 		if err != nil {
 			return err
 		}
-		for i := range leads { // a workflow often runs for both the push and the pull request
-			for _, known := range state.Failures {
-				if known.Run != leads[i].Run {
-					leads[i].adopt(known)
-				}
-			}
-		}
+		adoptFromOtherRuns(leads, state.Failures)
 		failures, err := e.diagnose(ctx, leads, state.Asked)
 		state.Failures = append(state.Failures, failures...)
 		return cmp.Or(err, record.Save(ctx))
@@ -155,4 +146,21 @@ func (e *examiner) update(ctx context.Context, status Status, record *job.Record
 		}
 	}
 	return nil
+}
+
+// outdates reports whether a later result has taken a failure's place. One that is being run again stays meanwhile.
+func (s Status) outdates(f Failure) bool {
+	return !slices.ContainsFunc(s.Runs, func(r forge.Run) bool { return f.Source == sourceOf(r) || r.ID == f.Run && r.Conclusion == "" }) &&
+		!slices.ContainsFunc(s.Outside, func(c forge.OutsideCheck) bool { return f.Source == sourceOfCheck(c) && failed(c.Conclusion) })
+}
+
+// adoptFromOtherRuns is for a workflow that runs for both the push and the pull request.
+func adoptFromOtherRuns(leads []lead, known []Failure) {
+	for i := range leads {
+		for _, f := range known {
+			if f.Run != leads[i].Run {
+				leads[i].adopt(f)
+			}
+		}
+	}
 }

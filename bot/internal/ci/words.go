@@ -19,13 +19,13 @@ func comment(head string, status Status, failures []Failure, say lang.Language) 
 	switch {
 	case len(failures) > 0:
 	case colour == Green:
-		text := say.F("### CI is green at `%s`", short)
+		blocks := []string{say.F("### CI is green at `%s`", short)}
 		for _, r := range status.Runs {
 			if r.Attempt > 1 {
-				text += "\n\n" + say.F("%s passed on attempt %d, with the same commit.", markdown.Code(markdown.Clip(r.Name, 100)), r.Attempt)
+				blocks = append(blocks, say.F("%s passed on attempt %d, with the same commit.", markdown.Code(markdown.Clip(r.Name, 100)), r.Attempt))
 			}
 		}
-		return text
+		return strings.Join(blocks, "\n\n")
 	case colour == Absent:
 		return say.F("### No CI has run at `%s`", short)
 	default:

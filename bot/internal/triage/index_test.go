@@ -55,9 +55,9 @@ func process(s store.Store) *Workflow {
 	return &Workflow{Env: &workspace.Env{Board: job.Board{Store: s}}}
 }
 
-func (w *Workflow) mustSave(tb testing.TB, repo int64, docs ...similar.Document) {
+func (w *Workflow) mustSave(tb testing.TB, docs ...similar.Document) {
 	tb.Helper()
-	if err := w.save(tb.Context(), forge.Repo{ID: repo}, docs, func(*manifest) {}); err != nil {
+	if err := w.save(tb.Context(), forge.Repo{ID: 1}, docs, func(*manifest) {}); err != nil {
 		tb.Fatal(err)
 	}
 }
@@ -84,10 +84,10 @@ func TestASearchLoadsOnlyTheBlocksThatAnotherProcessChanged(t *testing.T) {
 			t.Errorf("got %v in %d reads, want %v in %d", got, s.reads.Load(), want, reads)
 		}
 	}
-	writer.mustSave(t, 1, similar.Document{Number: 1, Title: "crash"}, similar.Document{Number: 300, Title: "hang"})
+	writer.mustSave(t, similar.Document{Number: 1, Title: "crash"}, similar.Document{Number: 300, Title: "hang"})
 	expect(1, 3, 1)
 	expect(1, 1, 1)
-	writer.mustSave(t, 1, similar.Document{Number: 300, Title: "crash"})
+	writer.mustSave(t, similar.Document{Number: 300, Title: "crash"})
 	expect(1, 2, 300, 1)
 	for other := range int64(cachedRepos) {
 		expect(2+other, 1)
@@ -126,7 +126,7 @@ func BenchmarkIndex(b *testing.B) {
 		for n := range 1000 {
 			docs = append(docs, similar.Document{Number: start + n, Title: words(10, zipf.Uint64), Body: words(150, zipf.Uint64)})
 		}
-		w.mustSave(b, 1, docs...)
+		w.mustSave(b, docs...)
 	}
 	heap := func() float64 {
 		var memory runtime.MemStats
@@ -144,7 +144,7 @@ func BenchmarkIndex(b *testing.B) {
 		"commonest words": func(b *testing.B) { w.mustFind(b, 1, commonest) },
 		"new process":     func(b *testing.B) { process(s).mustFind(b, 1, typical) },
 		"new issue": func(b *testing.B) {
-			w.mustSave(b, 1, similar.Document{Number: issues, Body: typical})
+			w.mustSave(b, similar.Document{Number: issues, Body: typical})
 			w.mustFind(b, 1, typical)
 		},
 	} {
