@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"regexp"
 	"slices"
+	"strconv"
 	"strings"
 )
 
@@ -41,11 +42,11 @@ func duplicates(a, b Finding) bool {
 	return a.overlaps(b.Place) && a.Category == b.Category || a.sameLines(b.Place) && bothGraveOrNeither || retold(a, b)
 }
 
-// retold reports whether two families tell of one defect, though they quote
-// neighbouring lines: they are close, and a good part of their words is the same.
+// retold reports whether two families tell of one defect, though they quote other
+// lines: one points at the other's place, and a good part of their words is the same.
 func retold(a, b Finding) bool {
-	const near, alike = 10, 0.3
-	if a.Removed != b.Removed || (span{a.Line, a.EndLine}).distance(b.Line) > near && (span{b.Line, b.EndLine}).distance(a.Line) > near {
+	const alike = 0.3
+	if a.Removed != b.Removed || !pointsAt(a, b.Place) && !pointsAt(b, a.Place) {
 		return false
 	}
 	first, second := wordsOf(a), wordsOf(b)
@@ -58,6 +59,18 @@ func retold(a, b Finding) bool {
 	// The same words on other lines are a sibling case, which needs a fix of its own.
 	const leastShared = 6
 	return a.Scenario != b.Scenario && shared >= leastShared && float64(shared) >= alike*float64(len(first)+len(second)-shared)
+}
+
+var citedLine = regexp.MustCompile(`(?:\blines? |\w:|第 ?)(\d+)`)
+
+// pointsAt reports whether a finding stands near a place, or its scenario cites a line of it.
+func pointsAt(f Finding, place Place) bool {
+	const near = 10
+	lines := span{place.Line, place.EndLine}
+	return lines.distance(f.Line) <= near || slices.ContainsFunc(citedLine.FindAllStringSubmatch(f.Scenario, -1), func(cited []string) bool {
+		line, err := strconv.Atoi(cited[1])
+		return err == nil && lines.distance(line) == 0
+	})
 }
 
 var longWord = regexp.MustCompile(`\p{Han}{2}|\w{4,}`)
