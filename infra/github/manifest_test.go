@@ -4,7 +4,7 @@ import "testing"
 
 var apiOfAddress = map[string]string{
 	"github.com":                         "https://api.github.com",
-	" HTTP://www.GitHub.com/ ":           "https://api.github.com",
+	"HTTP://www.GitHub.com/":             "https://api.github.com",
 	"https://api.github.com":             "https://api.github.com",
 	"acme.ghe.com":                       "https://api.acme.ghe.com",
 	"https://api.acme.ghe.com/":          "https://api.acme.ghe.com",
@@ -19,7 +19,7 @@ var apiOfAddress = map[string]string{
 
 func TestParseSite(t *testing.T) {
 	for address, want := range apiOfAddress {
-		if site, err := ParseSite(address); (err != nil) != (want == "") || err == nil && site.APIURL() != want {
+		if site, err := ParseSite(" " + address + "\n"); (err != nil) != (want == "") || err == nil && site.APIURL() != want {
 			t.Errorf("ParseSite(%q) = %q, %v; want the API %q", address, site, err, want)
 		}
 	}
