@@ -20,12 +20,12 @@ type call struct {
 
 func (c *call) route() reply {
 	for _, rt := range routes {
-		if rt.method != c.req.Method || !rt.path.MatchString(c.path) {
+		if rt.method != c.req.Method || !rt.path().MatchString(c.path) {
 			continue
 		}
 		c.req = c.req.Clone(c.req.Context()) // path values must not leak into the caller's request
-		for i, value := range rt.path.FindStringSubmatch(c.path) {
-			c.req.SetPathValue(rt.path.SubexpNames()[i], value)
+		for i, value := range rt.path().FindStringSubmatch(c.path) {
+			c.req.SetPathValue(rt.path().SubexpNames()[i], value)
 		}
 		return c.serve(rt)
 	}

@@ -3,6 +3,7 @@ package fakegithub
 import (
 	"regexp"
 	"strings"
+	"sync"
 )
 
 // An access is what a route asks of its caller: one of the constants below,
@@ -18,7 +19,7 @@ const (
 
 type route struct {
 	method string
-	path   *regexp.Regexp
+	path   func() *regexp.Regexp // compiled at first use: for the demo, every command links this package
 	access access
 	serve  func(*call) reply
 }
@@ -108,5 +109,5 @@ func on(method, pattern string, a access, serve func(*call) reply) route {
 		}
 		return "(?P<" + name + ">" + match + ")"
 	})
-	return route{method, regexp.MustCompile("^" + expr + "$"), a, serve}
+	return route{method, sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile("^" + expr + "$") }), a, serve}
 }

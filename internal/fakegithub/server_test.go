@@ -54,8 +54,8 @@ func TestEveryRouteMeetsTheDescription(t *testing.T) {
 		s.read(shop + path)
 	}
 	for _, rt := range routes {
-		if !slices.ContainsFunc(s.Requests(), func(r Request) bool { return r.Method == rt.method && rt.path.MatchString(r.Path) }) {
-			t.Errorf("%s %s was not walked", rt.method, rt.path)
+		if !slices.ContainsFunc(s.Requests(), func(r Request) bool { return r.Method == rt.method && rt.path().MatchString(r.Path) }) {
+			t.Errorf("%s %s was not walked", rt.method, rt.path())
 		}
 	}
 }
