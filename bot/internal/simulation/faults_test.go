@@ -70,7 +70,7 @@ func TestACrashAtEveryCall(t *testing.T) {
 // sampled draws one crash in n by the seed, and more of those that could double something on GitHub.
 func sampled(w *world, at call, after bool, n int) bool {
 	if after && isComment(at.name) {
-		n = max(1, n/25)
+		n = max(1, n/16)
 	}
 	return w.dice(*firstSeed, at, after).IntN(n) == 0
 }

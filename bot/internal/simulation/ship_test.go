@@ -11,11 +11,12 @@ import (
 	"harness/internal/fakemodels"
 )
 
-var shipStory = story{"ship", nil, castShipment, 50}
+var shipStory = story{"ship", reviewStory.files, castShipment, 50}
 
 const (
 	featureBranch = "harness/1-top-up"
 	records       = "docs/development/top-up/"
+	question      = "Is there a limit?"
 	answer        = "Up to 100."
 )
 
@@ -41,7 +42,7 @@ func castShipment(w *world) play {
 		return bottest.Writes(bottest.Buggy)(call)
 	})
 	w.Script.On("submit_question", func(call *fakemodels.Call) fakemodels.Answer {
-		return fakemodels.Submit(map[string]any{"question": "Is there a limit?", "done": strings.Contains(call.Prompt, answer)})
+		return fakemodels.Submit(map[string]any{"question": question, "done": strings.Contains(call.Prompt, question)})
 	})
 	return &shipment{world: w, issue: w.Repo.Issues()[0], said: map[string]time.Time{}, tested: map[string]bool{}}
 }
@@ -129,7 +130,10 @@ func (s *shipment) finally() {
 		}
 	}
 	want("status comments", len(s.posted("ship")), 1)
-	want("questions", len(s.posted("question")), 1)
+	_, stopped := s.said["/harness stop"] // a stop can overtake the question, and holds records back for the next commit
+	if n := len(s.posted("question")); n > 0 || !stopped {
+		want("questions", n, 1)
+	}
 	for _, id := range s.commands {
 		if n := len(s.posted(fmt.Sprint("reply ", id))); n > 0 || s.heard(fmt.Sprintf(`"id":%d,`, id)) {
 			want("replies to a command", n, 1)
@@ -151,7 +155,7 @@ func (s *shipment) finally() {
 	history, files := strings.Join(subjects, "\n"), s.Repo.Files(pull.Head())
 	want("commits of code", strings.Count(history, "Assisted-by"), 2)
 	want("people's commits", strings.Count(history, "Help out"), len(s.pushed))
-	if s.said["/harness stop"].IsZero() { // a stop holds records back for the next commit
+	if !stopped {
 		want("commits of records", strings.Count(history, "Update the records"), 2)
 	}
 	want("designs", strings.Count(files[records+"design.md"], "## Options"), 1)
