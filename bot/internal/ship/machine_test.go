@@ -92,7 +92,7 @@ func readTransitions(t *testing.T) (table []*transition) {
 	t.Helper()
 	for i, text := range strings.Split(readFile(t, "testdata/transitions.txt"), "\n") {
 		if cells := strings.Split(text, "|"); len(cells) == 3 && !strings.HasPrefix(text, "#") {
-			for _, e := range strings.Fields(cells[0]) {
+			for e := range strings.FieldsSeq(cells[0]) {
 				table = append(table, &transition{i + 1, e, strings.Fields(cells[1]), strings.Fields(cells[2])})
 			}
 		}
