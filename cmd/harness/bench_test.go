@@ -41,7 +41,7 @@ func BenchmarkServeStart(b *testing.B) {
 	var most float64
 	for b.Loop() {
 		server := exec.CommandContext(b.Context(), program, "serve")
-		server.Env = append(env, "HARNESS_DATA_DIR="+b.TempDir())
+		server.Env = append([]string{"HARNESS_DATA_DIR=" + b.TempDir()}, env...)
 		stderr, err := server.StderrPipe()
 		must(err)
 		must(server.Start())
