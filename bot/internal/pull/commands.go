@@ -82,6 +82,7 @@ func (p *pass) carryOut(r request) string {
 		return say.F("**Applied.** %s is waived as `%s`, at `%s` and after later pushes.", f.ID, c.Kind, head) + " " + p.status()
 	case command.Override:
 		s.Overrides = append(s.Overrides, report.Override{Head: r.pull.Head, BaseRef: r.pull.BaseRef, By: r.Author, Reason: reason, At: r.At})
+		s.Lapsed = false
 		return say.F("**Applied.** `%s` passes by override. The next push ends it.", head)
 	case command.Review:
 		s.Summary.Digest = "" // brings back a summary that was deleted

@@ -39,7 +39,7 @@ func (p *pass) consult(ctx context.Context) error {
 }
 
 func (p *pass) answer(ctx context.Context, o orders.Order) (string, error) {
-	comparison, err := p.Compare(ctx, p.pull)
+	comparison, err := p.compare(ctx)
 	if err != nil {
 		return "", err
 	}

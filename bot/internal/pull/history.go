@@ -60,7 +60,7 @@ func (p *pass) charge(ctx context.Context, run journal.Run, session *agent.Sessi
 // handOver starts the retro of a merged pull request, once its review has ended.
 func (p *pass) handOver(ctx context.Context) error {
 	s := p.state
-	if p.pull.Merged.IsZero() || s.Retro || !s.retryAt(p.pull).IsZero() {
+	if p.pull.Merged.IsZero() || s.Retro || !p.retryAt().IsZero() {
 		return nil
 	}
 	if err := p.Board.Signal(ctx, job.Subject{Kind: job.Retro, Repo: p.Repo, Number: p.Number}, job.Note{}, 0); err != nil {

@@ -19,19 +19,6 @@ import (
 	"harness/review"
 )
 
-// confirmBase returns errMoved if a stacked pull request's base was rewritten since
-// the comparison. That changes the patch, though nothing on the pull request shows it.
-func (p *pass) confirmBase(ctx context.Context, was forge.Comparison) error {
-	if !p.pull.Open || p.pull.BaseRef == p.pull.DefaultBranch {
-		return nil
-	}
-	now, err := p.Compare(ctx, p.pull)
-	if err == nil && now.MergeBase != was.MergeBase {
-		return errMoved
-	}
-	return err
-}
-
 func (p *pass) input(ctx context.Context, comparison forge.Comparison) (in review.Input, err error) {
 	in = review.Input{
 		Number: p.Number, Title: p.pull.Title, Description: p.pull.Body, Commits: comparison.Messages,

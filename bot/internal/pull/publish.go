@@ -24,7 +24,7 @@ func (p *pass) report() *report.Report {
 	switch {
 	case s.Reviewed.covers(p.pull):
 		r = report.New(s.Ledger, p.Say())
-		r.Base, r.RetryAt = s.Reviewed.MergeBase, s.Attempt.RetryAt
+		r.Base, r.RetryAt = s.Reviewed.MergeBase, p.retryAt()
 	case overridden:
 		r = report.New(review.Ledger{}, p.Say())
 	case s.Failure != "" && p.wanted():

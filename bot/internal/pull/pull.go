@@ -82,7 +82,7 @@ func (w *Workflow) Run(ctx context.Context, j *job.Job) (time.Time, error) {
 	_, limited := errors.AsType[*forge.RateLimited](err)
 	switch {
 	case err == nil:
-		return p.state.retryAt(p.pull), nil
+		return p.retryAt(), nil
 	case errors.Is(err, errMoved):
 		return time.Now().Add(w.Operator.Timing.Debounce), p.record.Save(ctx)
 	case j.Failures+1 >= reportAfter && !limited && ctx.Err() == nil && !errors.Is(err, job.ErrFenced):
@@ -125,6 +125,15 @@ func (p *pass) run(ctx context.Context) error {
 // wanted reports whether the head is to be reviewed. The ship loop needs the verdict on its own draft.
 func (p *pass) wanted() bool {
 	return p.state.wanted(p.pull, p.Settings.Review.Drafts || p.authored.Watcher != nil)
+}
+
+// retryAt is when an unfinished review of the head is tried again, or zero. One that
+// is not wanted keeps its time, and so goes on after a reopening or a merge by override.
+func (p *pass) retryAt() time.Time {
+	if !p.wanted() || !p.state.Reviewed.covers(p.pull) {
+		return time.Time{}
+	}
+	return p.state.Attempt.RetryAt
 }
 
 // refresh takes in the job's notes and reads the pull request, in that order, so that no note is newer.

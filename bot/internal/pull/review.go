@@ -19,11 +19,14 @@ const maxTries = 50
 // reviewIfDue brings the ledger up to the pull request's head.
 func (p *pass) reviewIfDue(ctx context.Context) error {
 	s := p.state
+	if err := p.confirmOverride(ctx); err != nil {
+		return err
+	}
 	if !p.wanted() {
-		s.Wish, s.Attempt.RetryAt = noWish, time.Time{}
+		s.Wish = noWish
 		return nil
 	}
-	comparison, err := p.Compare(ctx, p.pull)
+	comparison, err := p.compare(ctx)
 	if err != nil {
 		return err
 	}
@@ -41,7 +44,7 @@ func (p *pass) reviewIfDue(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	if err := p.confirmBase(ctx, comparison); err != nil {
+	if err := p.confirmBase(ctx); err != nil {
 		return err
 	}
 	ledger.KeepWaivers(s.Ledger)
@@ -131,7 +134,12 @@ func editsConfig(in review.Input) bool {
 // listening runs slow work, which must not touch the pass. Meanwhile it obeys
 // commands, and it stops the work if the pull request moves on.
 func listening[T any](ctx context.Context, p *pass, work func(context.Context) (T, error)) (T, error) {
-	return job.Listen(ctx, p.Job, work, func() error { return p.attend(ctx) }, errMoved)
+	return job.Listen(ctx, p.Job, work, func() error {
+		if err := p.attend(ctx); err != nil {
+			return err
+		}
+		return p.confirmBase(ctx)
+	}, errMoved)
 }
 
 // attend catches up with what has happened since the pass last looked.

@@ -1,7 +1,6 @@
 package pull
 
 import (
-	"slices"
 	"time"
 
 	"harness/bot/internal/job"
@@ -27,6 +26,8 @@ type state struct {
 	Failure  string        `json:"failure,omitempty"` // why the job keeps failing
 
 	Overrides []report.Override `json:"overrides,omitempty"`
+	Lapsed    bool              `json:"lapsed,omitempty"`  // the last override has ended, as all before it have
+	Compared  target            `json:"compared,omitzero"` // the merge base that was last seen
 	Orders    orders.Book       `json:"orders"`
 
 	WaitingFor   string         `json:"waiting_for,omitempty"` // the head that has no verdict yet
@@ -94,15 +95,17 @@ func (s *state) see(p forge.Pull) {
 	if s.Arrival.Head != p.Head || s.Arrival.BaseRef != p.BaseRef {
 		s.Arrival, s.Guessed = job.Arrival{Head: p.Head, BaseRef: p.BaseRef, At: p.Updated}, true
 	}
+	_, overridden := s.override(p)
+	s.Lapsed = !overridden
 }
 
 // override returns the override of the pull request's current head and base, if there is one.
 func (s *state) override(p forge.Pull) (report.Override, bool) {
-	i := slices.IndexFunc(s.Overrides, func(o report.Override) bool { return o.Head == p.Head && o.BaseRef == p.BaseRef })
-	if i < 0 {
+	if s.Lapsed || len(s.Overrides) == 0 {
 		return report.Override{}, false
 	}
-	return s.Overrides[i], true
+	o := s.Overrides[len(s.Overrides)-1]
+	return o, o.Head == p.Head && o.BaseRef == p.BaseRef
 }
 
 // wanted reports whether the pull request's head is to be reviewed at all. Code
@@ -124,12 +127,4 @@ func (s *state) wanted(p forge.Pull, drafts bool) bool {
 func (s *state) due(t target, now time.Time) bool {
 	retry := !s.Attempt.RetryAt.IsZero() && !now.Before(s.Attempt.RetryAt)
 	return s.Reviewed != t || retry || s.Wish == wishFull || s.Wish == wishAgain && !s.Ledger.Status.Complete
-}
-
-// retryAt is when an unfinished review of the pull request's head is tried again, or zero.
-func (s *state) retryAt(p forge.Pull) time.Time {
-	if !s.Reviewed.covers(p) {
-		return time.Time{}
-	}
-	return s.Attempt.RetryAt
 }
