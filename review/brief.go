@@ -120,7 +120,11 @@ func listChange(change repo.Change) (byFile, byFolder string) {
 		folders[path.Dir(f.Path())]++
 	}
 	for _, s := range change.Skipped {
-		fmt.Fprintf(&files, "- %s (changed, not shown: %s)\n", prompt.Path(s.Path), s.Reason)
+		why := string(s.Reason)
+		if s.Reason == Own {
+			why = "a record that this App keeps"
+		}
+		fmt.Fprintf(&files, "- %s (changed, not shown: %s)\n", prompt.Path(s.Path), why)
 	}
 	fmt.Fprintf(&b, "%d files, too many to name here; read_patch lists them. By folder:\n", len(change.Files))
 	for _, dir := range slices.Sorted(maps.Keys(folders)) {
