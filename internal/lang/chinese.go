@@ -160,6 +160,9 @@ var chinese = map[string]string{
 	"The automation could not run": "自动任务未能运行",
 
 	// ship
+	"Suggestions from `/harness fix`. They are only a part of the fix: the patch in the conversation has all of it.": "来自 `/harness fix` 的建议。它们只是修复的一部分，完整内容见对话中的补丁。",
+	"The fix is too large for a comment, and the App cannot push to a fork. Ask for less: `/harness fix TEXT`.":      "修复内容太大，评论里放不下，而本应用无法推送到复刻仓库。请缩小范围：`/harness fix TEXT`。",
+	"the records to be pushed":                 "记录推送完成",
 	"**Applied.** The issue is being triaged.": "**已生效。** 正在分诊本议题。",
 	"Work is under way on #%d. `/harness continue TEXT` steers it when it pauses, and `/harness stop` makes way for this.": "#%d 上的工作正在进行。暂停时可用 `/harness continue TEXT` 调整方向，也可用 `/harness stop` 为本命令让路。",
 	"`/harness %s` does not apply now.":                                                            "`/harness %s` 现在不适用。",
