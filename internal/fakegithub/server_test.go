@@ -25,6 +25,9 @@ func TestEveryRouteMeetsTheDescription(t *testing.T) {
 	app, head, body := s.asApp(), s.p.Head(), object{"body": "Hello"}
 	app.read("/app")
 	app.read("/api/v3/app/installations")
+	s.Registration.HookURL, s.codes["once"] = "https://example.com/webhook", time.Now().Add(time.Hour)
+	app.read("/app/hook/config")
+	s.as("").want(201, "POST /app-manifests/once/conversions", nil)
 	app.want(202, "POST /app/hook/deliveries/"+app.read("/app/hook/deliveries").get("0.id")+"/attempts", nil)
 
 	s.review(200, onLine(5), merged(onLine(30), object{"start_line": 28}))
@@ -49,7 +52,7 @@ func TestEveryRouteMeetsTheDescription(t *testing.T) {
 		"", "/collaborators/dev/permission", "/issues/1", "/issues/3", "/issues/1/comments",
 		"/pulls?state=all", "/pulls/1", "/pulls/2", "/pulls/1/files", "/pulls/1/reviews", "/pulls/1/comments", "/pulls/comments/" + inline,
 		"/git/ref/heads/fix/it", "/git/trees/main?recursive=1", "/git/blobs/" + hashObject("blob", "c\n"), "/compare/main...fix/it",
-		"/commits/" + head + "/pulls", "/commits/" + head + "/check-runs",
+		"/commits/" + head + "/pulls", "/commits/" + head + "/check-runs", "/branches/main", "/rules/branches/main",
 	} {
 		s.read(shop + path)
 	}
