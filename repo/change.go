@@ -159,8 +159,8 @@ func skipReason(f File, was, is content) Reason {
 		return "" // its removal is shown without its lines
 	case f.New.Path == "":
 		return was.missing
-	case is.missing == Binary && (isSource(f.New.Path) || f.New.Mode == Executable && was.text != ""):
-		return Undecodable
+	case is.missing == Binary && (isSource(f.New.Path) || was.text != "" && !strings.HasPrefix(was.text, lfsPointer)):
+		return Undecodable // two stray bytes in a comment must not hide a file
 	case is.missing != "":
 		return is.missing
 	case saysGenerated(was.text) && saysGenerated(is.text):
