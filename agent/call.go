@@ -59,7 +59,7 @@ func (s *Session) send(ctx context.Context, m *Model, req Request, e Event) (Rep
 	if err := ctx.Err(); err != nil {
 		return Reply{}, err
 	}
-	expected := Usage{Input: requestTokens(req), Output: min(expectedOutput, req.MaxOutput)}
+	expected := Usage{Input: req.Tokens(), Output: min(expectedOutput, req.MaxOutput)}
 	if s.opts.Budget != nil {
 		if err := s.opts.Budget.Reserve(ctx, m.charge(expected)); err != nil {
 			return Reply{}, err

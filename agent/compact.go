@@ -67,7 +67,7 @@ func (c *conversation) fit(ctx context.Context) error {
 	return c.session.note(ctx, c.who, Compacted, fmt.Sprintf("%s: %d to %d tokens", step, before, c.size()))
 }
 
-func (c *conversation) size() int { return requestTokens(c.request()) }
+func (c *conversation) size() int { return c.request().Tokens() }
 
 func (c *conversation) tooLong() error {
 	return &Failure{Kind: TooLong, Detail: "the task does not fit its window; check the model's `context` setting"}

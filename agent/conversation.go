@@ -134,10 +134,10 @@ func (c *conversation) ask(ctx context.Context) (Reply, error) {
 		req := c.request()
 		reply, err := c.session.call(ctx, c.who.agent, c.gauge.model, req)
 		if f, ok := errors.AsType[*Failure](err); ok && f.Kind == TooLong {
-			c.gauge.refused(requestTokens(req))
+			c.gauge.refused(req.Tokens())
 			continue
 		}
-		c.gauge.correct(requestTokens(req), reply.Usage.Input)
+		c.gauge.correct(req.Tokens(), reply.Usage.Input)
 		return reply, err
 	}
 }

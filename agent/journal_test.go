@@ -16,7 +16,7 @@ var stepMark = regexp.MustCompile(`step-(\d+)`)
 // worker decides by the request alone, as a model does. It reads 24 times,
 // delegates now and then, and refuses requests that the estimate lets through.
 func worker(_ int, req Request) (Reply, error) {
-	if requestTokens(req) > 9000 {
+	if req.Tokens() > 9000 {
 		return Reply{}, failure(TooLong)
 	}
 	n := 0

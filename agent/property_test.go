@@ -30,14 +30,14 @@ type trial struct {
 }
 
 func (tr *trial) tokens(req Request) int {
-	n := requestTokens(req)
+	n := req.Tokens()
 	return n + int(float64(max(0, n-Tokens(tr.prompt)-500))*(tr.density-1))
 }
 
 func (tr *trial) answer(_ int, req Request) (Reply, error) {
 	size := tr.tokens(req)
-	if requestTokens(req)+req.MaxOutput > tr.window {
-		tr.t.Fatalf("a request of %d estimated tokens went to a window of %d", requestTokens(req), tr.window)
+	if req.Tokens()+req.MaxOutput > tr.window {
+		tr.t.Fatalf("a request of %d estimated tokens went to a window of %d", req.Tokens(), tr.window)
 	}
 	tooLong := size+req.MaxOutput > tr.window
 	if isCheckpoint(req) {

@@ -55,7 +55,7 @@ func (s *Session) finisherFirst(task string, models []*Model) []*Model {
 // Room returns how many tokens may be added to the task's prompt, such that each
 // of the models still has room to work.
 func (t Task[T]) Room(models []*Model) int {
-	used := requestTokens(Request{System: t.System, Tools: t.specs(newWorkset("", nil)), Messages: []Message{{Text: t.Prompt}}})
+	used := Request{System: t.System, Tools: t.specs(newWorkset("", nil)), Messages: []Message{{Text: t.Prompt}}}.Tokens()
 	limit := maxInput
 	for _, m := range models {
 		limit = min(limit, m.inputLimit())

@@ -26,9 +26,7 @@ func Tokens(text string) int {
 func bytesWithin(tokens int) int { return 2 * tokens }
 
 // Tokens estimates the size of the request, as [Tokens] does that of text.
-func (r Request) Tokens() int { return requestTokens(r) }
-
-func requestTokens(req Request) int {
+func (req Request) Tokens() int {
 	n := Tokens(req.System)
 	for _, tool := range req.Tools {
 		n += framing + Tokens(tool.Name) + Tokens(tool.Description) + Tokens(string(tool.Schema))
