@@ -16,7 +16,7 @@ import (
 	"testing"
 	"time"
 
-	"harness/infra/aws/awstest"
+	"harness/internal/fakeaws"
 )
 
 // patience is how long a test waits for what must come.
@@ -28,7 +28,7 @@ type emulator struct{ address, logPath string }
 
 func emulate(t testing.TB, function string, env map[string]string, timeout time.Duration) emulator {
 	t.Helper()
-	rie, executable, dir := awstest.Tool(t, "LAMBDA_RIE"), built(t, function, runtime.GOARCH), t.TempDir()
+	rie, executable, dir := fakeaws.Tool(t, "LAMBDA_RIE"), built(t, function, runtime.GOARCH), t.TempDir()
 	addresses := freeAddresses(t, 2)
 	e := emulator{addresses[0], filepath.Join(dir, "log")}
 	log, err := os.Create(e.logPath)

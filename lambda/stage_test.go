@@ -17,8 +17,8 @@ import (
 	"github.com/aws/aws-sdk-go-v2/service/sqs"
 
 	"harness/infra/aws"
-	"harness/infra/aws/awstest"
 	"harness/internal/bottest"
+	"harness/internal/fakeaws"
 	"harness/internal/fakegithub"
 	"harness/internal/fakemodels"
 )
@@ -27,7 +27,7 @@ const quick = "timing: {debounce: 0s, retry: 1s, lease: 2s, pace: 0s}\n"
 
 // A stage is a deployment on moto between the stand-ins for GitHub and the vendors.
 type stage struct {
-	awstest.Deployment
+	fakeaws.Deployment
 	t      testing.TB
 	env    map[string]string
 	github *fakegithub.Server
@@ -41,7 +41,7 @@ type stage struct {
 }
 
 func newStage(t testing.TB) *stage {
-	s := &stage{Deployment: awstest.Deploy(t), t: t, github: fakegithub.New(), script: bottest.NewScript()}
+	s := &stage{Deployment: fakeaws.Deploy(t), t: t, github: fakegithub.New(), script: bottest.NewScript()}
 	s.env, s.api = s.Env(), s.github
 	s.script.On("submit_findings", bottest.Finding(bottest.Defect))
 	s.models = fakemodels.New(s.script.Answer,

@@ -12,7 +12,7 @@ import (
 	"go.yaml.in/yaml/v4"
 
 	"harness/infra/aws"
-	"harness/infra/aws/awstest"
+	"harness/internal/fakeaws"
 )
 
 type template struct {
@@ -55,7 +55,7 @@ found = cfnlint.api.lint_file(pathlib.Path(sys.argv[1]))
 print(*found, sep="\n")
 sys.exit(bool(found))`
 	run(t, "env", "-i", "AWS_EC2_METADATA_DISABLED=true", "AWS_DEFAULT_REGION=us-east-1", "AWS_ACCESS_KEY_ID=test", "AWS_SECRET_ACCESS_KEY=test",
-		"AWS_ENDPOINT_URL="+awstest.Tool(t, "MOTO_URL"), awstest.Tool(t, "CFN_LINT_PYTHON"), "-c", lint, "../template.yaml")
+		"AWS_ENDPOINT_URL="+fakeaws.Tool(t, "MOTO_URL"), fakeaws.Tool(t, "CFN_LINT_PYTHON"), "-c", lint, "../template.yaml")
 }
 
 func TestTheTemplateSetsTheVariablesThatAreRead(t *testing.T) {

@@ -11,9 +11,9 @@ import (
 	"strings"
 	"testing"
 
-	"harness/infra/aws/awstest"
 	"harness/internal/bottest"
 	"harness/internal/config"
+	"harness/internal/fakeaws"
 	"harness/internal/fakegithub"
 	"harness/internal/fakegithub/openapi"
 	"harness/internal/fakemodels"
@@ -86,7 +86,7 @@ func TestFromSetupToARequiredCheckOnOneMachine(t *testing.T) {
 }
 
 func TestFromSetupToARequiredCheckOnAStack(t *testing.T) {
-	w, deployed := newWorld(t), awstest.Deploy(t)
+	w, deployed := newWorld(t), fakeaws.Deploy(t)
 	maps.Copy(w.env, deployed.Env())
 	w.env["HARNESS_AWS_STACK"] = deployed.Stack(t)
 	betaKey := w.env["BETA_KEY"]

@@ -7,9 +7,9 @@ import (
 	"time"
 
 	"harness/agent"
-	"harness/infra/aws/awstest"
 	"harness/internal/bottest"
 	"harness/internal/budget"
+	"harness/internal/fakeaws"
 	"harness/internal/forge"
 	"harness/internal/history"
 	"harness/internal/journal"
@@ -55,7 +55,7 @@ func TestTheReportsOfARunningServer(t *testing.T) {
 
 func TestTheReportsOfAStack(t *testing.T) {
 	w := newWorld(t)
-	deployment, ctx := awstest.Deploy(t), t.Context()
+	deployment, ctx := fakeaws.Deploy(t), t.Context()
 	maps.Copy(w.env, deployment.Env())
 	w.env["HARNESS_AWS_STACK"] = deployment.Stack(t)
 	s, shop, now := deployment.Open().Store, forge.Repo{ID: 7, Owner: "acme", Name: "shop"}, time.Now()

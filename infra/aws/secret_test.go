@@ -9,12 +9,12 @@ import (
 	"github.com/aws/aws-sdk-go-v2/service/secretsmanager"
 
 	"harness/infra/aws"
-	"harness/infra/aws/awstest"
 	"harness/internal/config"
+	"harness/internal/fakeaws"
 )
 
 func TestSettingsAreMergedAndCached(t *testing.T) {
-	d := awstest.Deploy(t)
+	d := fakeaws.Deploy(t)
 	setup, function := d.Open().Secret, d.Open().Secret
 	expect := func(s *aws.Secret, want aws.Settings) {
 		t.Helper()
@@ -41,7 +41,7 @@ func TestSettingsAreMergedAndCached(t *testing.T) {
 }
 
 func TestAnUnreadableSecretIsNeitherShownNorOverwritten(t *testing.T) {
-	d := awstest.Deploy(t)
+	d := fakeaws.Deploy(t)
 	for value, want := range map[string]string{
 		`hunter2`:                         "not a JSON object",
 		`{"format": "1", "hunter2": 7}`:   "in quotes",

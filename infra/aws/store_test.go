@@ -11,7 +11,7 @@ import (
 
 	"github.com/aws/aws-sdk-go-v2/service/s3"
 
-	"harness/infra/aws/awstest"
+	"harness/internal/fakeaws"
 	"harness/internal/queue"
 	"harness/internal/queue/queuetest"
 	"harness/internal/store"
@@ -21,16 +21,16 @@ import (
 const day = 24 * time.Hour
 
 func TestStore(t *testing.T) {
-	storetest.Run(t, func(t *testing.T) store.Store { return awstest.Deploy(t).Open().Store })
+	storetest.Run(t, func(t *testing.T) store.Store { return fakeaws.Deploy(t).Open().Store })
 }
 
 func TestQueue(t *testing.T) {
-	queuetest.Run(t, func(t *testing.T) queue.Queue { return awstest.Deploy(t).Open().Queue })
+	queuetest.Run(t, func(t *testing.T) queue.Queue { return fakeaws.Deploy(t).Open().Queue })
 }
 
 func TestALostReplyIsNoConflict(t *testing.T) {
 	for _, writesOnTop := range []int64{0, 3} {
-		d := awstest.Deploy(t)
+		d := fakeaws.Deploy(t)
 		lost := false
 		flaky := through(d, func(req *http.Request) (*http.Response, error) {
 			res, err := http.DefaultClient.Do(req)
@@ -53,7 +53,7 @@ func TestALostReplyIsNoConflict(t *testing.T) {
 }
 
 func TestAReaderFollowsAValueThatIsReplacedUnderIt(t *testing.T) {
-	d := awstest.Deploy(t)
+	d := fakeaws.Deploy(t)
 	check(t, d.Open().Store.Put(t.Context(), store.Item{Key: "a/b", Value: large(1)}))
 	replaced := false
 	slow := through(d, func(req *http.Request) (*http.Response, error) {
@@ -69,7 +69,7 @@ func TestAReaderFollowsAValueThatIsReplacedUnderIt(t *testing.T) {
 }
 
 func TestAnObjectLivesAsLongAsItsItem(t *testing.T) {
-	d := awstest.Deploy(t)
+	d := fakeaws.Deploy(t)
 	s := d.Open().Store
 	for version, tc := range []struct {
 		keep   time.Duration
@@ -90,7 +90,7 @@ func TestAnObjectLivesAsLongAsItsItem(t *testing.T) {
 }
 
 func TestPruneTakesOnlyOldOrphans(t *testing.T) {
-	d := awstest.Deploy(t)
+	d := fakeaws.Deploy(t)
 	s := d.Open().Store
 	check(t, s.Put(t.Context(), store.Item{Key: "a/b", Value: large(1)}))
 	d.Config.RetryMaxAttempts = 1
@@ -115,7 +115,7 @@ func TestPruneTakesOnlyOldOrphans(t *testing.T) {
 }
 
 func TestADelayPastTheLimitIsCapped(t *testing.T) {
-	check(t, awstest.Deploy(t).Open().Queue.Send(t.Context(), queue.Message{Job: "pull/1/1"}, 30*day))
+	check(t, fakeaws.Deploy(t).Open().Queue.Send(t.Context(), queue.Message{Job: "pull/1/1"}, 30*day))
 }
 
 func large(fill byte) []byte { return bytes.Repeat([]byte{fill}, 401<<10) }
@@ -131,7 +131,7 @@ type client func(*http.Request) (*http.Response, error)
 
 func (c client) Do(req *http.Request) (*http.Response, error) { return c(req) }
 
-func through(d awstest.Deployment, c client) awstest.Deployment {
+func through(d fakeaws.Deployment, c client) fakeaws.Deployment {
 	d.Config.HTTPClient = c
 	return d
 }
@@ -140,7 +140,7 @@ func calls(req *http.Request, operation string) bool {
 	return strings.HasSuffix(req.Header.Get("X-Amz-Target"), "."+operation)
 }
 
-func expectObjects(t *testing.T, d awstest.Deployment, prefixes ...string) {
+func expectObjects(t *testing.T, d fakeaws.Deployment, prefixes ...string) {
 	t.Helper()
 	out, err := s3.NewFromConfig(d.Config).ListObjectsV2(t.Context(), &s3.ListObjectsV2Input{Bucket: &d.Bucket})
 	check(t, err)

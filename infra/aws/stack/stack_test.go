@@ -7,13 +7,13 @@ import (
 	"github.com/aws/aws-sdk-go-v2/service/cloudformation"
 
 	"harness/infra/aws"
-	"harness/infra/aws/awstest"
 	"harness/infra/aws/stack"
+	"harness/internal/fakeaws"
 	"harness/internal/store"
 )
 
 func TestOpen(t *testing.T) {
-	d, ctx := awstest.Deploy(t), t.Context()
+	d, ctx := fakeaws.Deploy(t), t.Context()
 	for name, value := range d.Env() {
 		t.Setenv(name, value)
 	}

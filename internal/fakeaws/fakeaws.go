@@ -1,5 +1,5 @@
-// Package awstest gives a test a deployment's resources on moto, which stands in for AWS.
-package awstest
+// Package fakeaws gives a test a deployment's resources on moto, which stands in for AWS.
+package fakeaws
 
 import (
 	"context"
