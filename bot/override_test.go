@@ -115,3 +115,21 @@ func TestAReviewThatWasSetAsideInAnOutageGoesOn(t *testing.T) {
 		})
 	}
 }
+
+func TestAMergeByOverrideIsReviewedThoughTheTriesHadRunOut(t *testing.T) {
+	bottest.Play(t, nil, func(s *bottest.Scene) {
+		s.Unchecked, s.Operator = true, "timing: {retry: 1s}\n"
+		s.Script.On("submit_findings", bottest.Finding(bottest.Defect))
+		s.Script.Trouble("alpha", fakemodels.Quota)
+		s.Script.Trouble("beta", fakemodels.Quota)
+		s.Start()
+		pull := s.Open(bottest.Buggy)
+		s.Wait(time.Hour)
+		s.Script.Trouble("alpha", "")
+		s.Script.Trouble("beta", "")
+		s.Free(func() { s.Command(pull, "maintainer", "/harness override the quota is spent") })
+		pull.Merge()
+		s.Settle()
+		s.Holds(s.Summary(pull), bottest.Defect.Title)
+	})
+}

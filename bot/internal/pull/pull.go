@@ -160,6 +160,9 @@ func (p *pass) refresh(ctx context.Context) error {
 		if s := p.standing.Value; s.Head == pull.Head && s.Report != nil {
 			p.state.AtMerge = history.VerdictOf(*s.Report)
 		}
+		if p.state.Ledger.Status.Retry { // no push will come to start the tries again
+			p.state.Attempt.Tries, p.state.Attempt.RetryAt = 0, time.Now()
+		}
 	}
 	if was.Head != "" && (was.Head != pull.Head || was.BaseRef != pull.BaseRef || was.Open != pull.Open) {
 		// The old verdict must not stand for the new code while the next pass waits its turn.
