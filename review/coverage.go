@@ -8,6 +8,7 @@ import (
 // coverage is what has been read of one file.
 type coverage struct {
 	Patch    string   `json:"patch"`    // its hash
+	Blob     string   `json:"blob"`     // the file's hash in the head that was read
 	Families []string `json:"families"` // those that read this very patch
 	// Marks are the lines, by hunk, of the last patch that enough families read. It is nil before that.
 	Marks [][]uint32 `json:"marks"`
@@ -26,7 +27,7 @@ func (r *round) readBy(p *patch) []string {
 
 // uncovered returns the patches that are still to be read, with their fresh lines marked.
 func (r *round) uncovered() []*patch {
-	if r.Full || r.ledger.Coverage == nil {
+	if r.Full || r.ledger.Coverage == nil || r.withdrewFile() {
 		r.ledger.Coverage = map[string]coverage{}
 	}
 	// A file with no coverage of its own may be one that was read under another name.
@@ -66,6 +67,21 @@ func withdrew(was, is [][]uint32) bool {
 	})
 }
 
+// withdrewFile reports whether a push took a whole file's patch back, on which any other
+// may have relied. A file that was only moved, or whose patch the base now has, does not count.
+func (r *round) withdrewFile() bool {
+	var gone, left [][]uint32
+	for path, c := range r.ledger.Coverage {
+		if entry, _ := r.Head.Entry(path); r.files[path] == nil && entry.Hash != c.Blob {
+			gone = append(gone, c.Marks...)
+		}
+	}
+	for _, p := range r.files {
+		left = append(left, p.marks()...)
+	}
+	return withdrew(gone, left)
+}
+
 func setOf(hunks [][]uint32) map[uint32]bool {
 	set := map[uint32]bool{}
 	for _, mark := range slices.Concat(hunks...) {
@@ -94,7 +110,8 @@ func (r *round) cover(readings []reading) int {
 	covered := 0
 	for p, readers := range families {
 		c := r.ledger.Coverage[p.Path()]
-		c.Families, c.Patch = slices.Sorted(slices.Values(slices.Concat(r.readBy(p), readers))), p.hash
+		entry, _ := r.Head.Entry(p.Path())
+		c.Families, c.Patch, c.Blob = slices.Sorted(slices.Values(slices.Concat(r.readBy(p), readers))), p.hash, entry.Hash
 		if len(c.Families) >= r.quorum() {
 			covered++
 			c.Marks = p.marks()

@@ -42,23 +42,17 @@ func duplicates(a, b Finding) bool {
 	return a.overlaps(b.Place) && a.Category == b.Category || a.sameLines(b.Place) && bothGraveOrNeither || retold(a, b)
 }
 
-// retold reports whether two families tell of one defect, though they quote other
-// lines: one points at the other's place, and a good part of their words is the same.
+// retold reports whether two families tell of one defect, though they quote other lines. A good
+// part of their words is the same, and one points at the other's place or has much the same title.
 func retold(a, b Finding) bool {
-	const alike = 0.3
-	if a.Removed != b.Removed || !pointsAt(a, b.Place) && !pointsAt(b, a.Place) {
+	// The very same scenario on other lines is a sibling case, which needs a fix of its own.
+	if a.Removed != b.Removed || a.Scenario == b.Scenario {
 		return false
 	}
-	first, second := wordsOf(a), wordsOf(b)
-	shared := 0
-	for word := range first {
-		if second[word] {
-			shared++
-		}
-	}
-	// The same words on other lines are a sibling case, which needs a fix of its own.
-	const leastShared = 6
-	return a.Scenario != b.Scenario && shared >= leastShared && float64(shared) >= alike*float64(len(first)+len(second)-shared)
+	const leastShared, alike, sameTitle = 6, 0.3, 0.8
+	shared, share := sharedWords(a.Title+" "+a.Scenario+" "+a.Fix, b.Title+" "+b.Scenario+" "+b.Fix)
+	_, ofTitles := sharedWords(a.Title, b.Title)
+	return shared >= leastShared && share >= alike && (pointsAt(a, b.Place) || pointsAt(b, a.Place) || ofTitles >= sameTitle)
 }
 
 var citedLine = regexp.MustCompile(`(?:\blines? |\w:|第 ?)(\d+)`)
@@ -75,9 +69,21 @@ func pointsAt(f Finding, place Place) bool {
 
 var longWord = regexp.MustCompile(`\p{Han}{2}|\w{4,}`)
 
-func wordsOf(f Finding) map[string]bool {
+// sharedWords counts the words that two texts have in common, and gives their share of all.
+func sharedWords(a, b string) (int, float64) {
+	first, second := wordsOf(a), wordsOf(b)
+	shared := 0
+	for word := range first {
+		if second[word] {
+			shared++
+		}
+	}
+	return shared, float64(shared) / float64(max(1, len(first)+len(second)-shared))
+}
+
+func wordsOf(text string) map[string]bool {
 	words := map[string]bool{}
-	for _, word := range longWord.FindAllString(strings.ToLower(f.Title+" "+f.Scenario+" "+f.Fix), -1) {
+	for _, word := range longWord.FindAllString(strings.ToLower(text), -1) {
 		words[word] = true
 	}
 	return words

@@ -154,6 +154,23 @@ func TestWithdrawingAnEditIsANewCause(t *testing.T) {
 	s.expect(Blocked, "H1 open important pay.go:31")
 }
 
+func TestWithdrawingAFileHasTheRestReadAgain(t *testing.T) {
+	for name, tt := range map[string]struct {
+		leave   func(s *scene)
+		verdict Verdict
+	}{
+		"taken back":       {func(s *scene) { delete(s.head, "schema.go") }, Blocked},
+		"moved":            {func(s *scene) { s.head["db.go"] = s.head["schema.go"]; delete(s.head, "schema.go") }, Clear},
+		"taken in by base": {func(s *scene) { s.base["schema.go"] = s.head["schema.go"] }, Clear},
+	} {
+		s := newScene(t, files{}, files{"query.go": code("query", 10), "schema.go": code("schema", 10)})
+		s.review(nil)
+		tt.leave(s)
+		s.review(raises(bug(Important, "query.go", row("query", 5))))
+		equal(t, name, s.ledger.Verdict(), tt.verdict)
+	}
+}
+
 func TestRoundsThatReadNothingExemptNothing(t *testing.T) {
 	s := payScene(t)
 	s.review(nil)
