@@ -8,6 +8,7 @@ import (
 
 	"harness/internal/markdown"
 	"harness/internal/mask"
+	"harness/internal/prompt"
 	"harness/repo"
 )
 
@@ -42,7 +43,7 @@ func parseEntry(file, section string) Entry {
 			e.keywords = append(e.keywords, spans(value)...)
 		case "code":
 			// A person's "`a` or `b`" is no quote, and must not retire their entry.
-			if quote := squeeze(strings.Trim(value, "`")); visible(markdown.Code(quote)) == value {
+			if quote := prompt.Squeeze(strings.Trim(value, "`")); visible(markdown.Code(quote)) == value {
 				e.quote = quote
 			}
 		default:
@@ -72,9 +73,9 @@ func (e Entry) Text() string { return e.text }
 var notInKey = strings.NewReplacer(`\`, "", "`", "", "*", "", " ", "")
 
 // Key is what two spellings of an entry's title have in common.
-func Key(title string) string { return strings.ToLower(notInKey.Replace(squeeze(visible(title)))) }
-
-func squeeze(text string) string { return strings.Join(strings.Fields(text), " ") }
+func Key(title string) string {
+	return strings.ToLower(notInKey.Replace(prompt.Squeeze(visible(title))))
+}
 
 // visible takes out the zero-width spaces that writing Markdown puts in.
 func visible(text string) string { return strings.ReplaceAll(text, "\u200b", "") }
@@ -84,16 +85,18 @@ func (e Entry) stale(ctx context.Context, s *repo.Snapshot) (bool, error) {
 	if e.quote == "" || len(e.paths) == 0 {
 		return false, nil
 	}
-	found, searchedAll, err := e.findQuote(ctx, s)
-	return !found && (searchedAll || e.source != ""), err
+	file, searchedAll, err := e.findQuote(ctx, s)
+	return file == "" && (searchedAll || e.source != ""), err
 }
 
-// findQuote looks for the quote, white space aside: in the files that the entry names, then under its other paths.
-func (e Entry) findQuote(ctx context.Context, s *repo.Snapshot) (found, searchedAll bool, err error) {
+// findQuote returns a file that holds the quote, white space aside, or "": one that the entry names, else one under its other paths.
+func (e Entry) findQuote(ctx context.Context, s *repo.Snapshot) (found string, searchedAll bool, err error) {
 	search := func(files []repo.Entry) error {
 		files = slices.DeleteFunc(files, func(f repo.Entry) bool { return Holds(f.Path) })
-		return s.Scan(ctx, files, func(_, text string) error {
-			found = found || strings.Contains(squeeze(mask.Text(text)), e.quote)
+		return s.Scan(ctx, files, func(path, text string) error {
+			if found == "" && strings.Contains(prompt.Squeeze(mask.Text(text)), e.quote) {
+				found = path
+			}
 			return nil
 		})
 	}
@@ -103,7 +106,7 @@ func (e Entry) findQuote(ctx context.Context, s *repo.Snapshot) (found, searched
 			named = append(named, file)
 		}
 	}
-	if err := search(named); err != nil || found || len(named) == len(e.paths) {
+	if err := search(named); err != nil || found != "" || len(named) == len(e.paths) {
 		return found, true, err
 	}
 	for _, file := range s.Entries() {

@@ -5,6 +5,7 @@ import (
 	"strings"
 	"testing"
 
+	"harness/internal/prompt"
 	"harness/internal/repotest"
 	"harness/repo"
 )
@@ -33,14 +34,14 @@ func FuzzParse(f *testing.F) {
 	}
 	f.Fuzz(func(t *testing.T, text string) {
 		file := Parse(Dir+"/f.md", text)
-		if squeeze(file.String()) != squeeze(strings.TrimLeft(text, "\ufeff")) {
+		if prompt.Squeeze(file.String()) != prompt.Squeeze(strings.TrimLeft(text, "\ufeff")) {
 			t.Fatalf("read as %q", file.String())
 		}
 		next, _, ok := Folder{file}.Add(lesson("f.md", "New", 1), Plan{}, Terms{MaxFiles: 2})
 		if !ok || !next.Has("New") {
 			t.Fatal("no lesson gets in")
 		}
-		if after, _ := next.File(file.Path); !strings.Contains(squeeze(after.String()), squeeze(file.String())) && !file.derived() {
+		if after, _ := next.File(file.Path); !strings.Contains(prompt.Squeeze(after.String()), prompt.Squeeze(file.String())) && !file.derived() {
 			t.Fatalf("became %q", after.String())
 		}
 	})

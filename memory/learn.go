@@ -96,11 +96,14 @@ func Learn(ctx context.Context, s *agent.Session, r Retro) ([]Lesson, []Refusal,
 		if err != nil {
 			return nil, nil, err
 		}
-		if reason == "" {
-			lessons = append(lessons, Lesson{d, r.Source})
-		} else {
+		if reason != "" {
 			refused = append(refused, Refusal{d.Title, reason})
+			continue
 		}
+		if d, err = d.anchored(ctx, r.Code); err != nil {
+			return nil, nil, err
+		}
+		lessons = append(lessons, Lesson{d, r.Source})
 	}
 	return lessons, refused, nil
 }
@@ -164,5 +167,5 @@ func (r Retro) objection(ctx context.Context, s *agent.Session, judges []*agent.
 	if err != nil || answer.Value.Admit {
 		return "", err
 	}
-	return answer.Model.Family + ": " + markdown.Clip(mask.Text(squeeze(answer.Value.Reason)), maxProse), nil
+	return answer.Model.Family + ": " + markdown.Clip(mask.Text(prompt.Squeeze(answer.Value.Reason)), maxProse), nil
 }

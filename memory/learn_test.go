@@ -2,10 +2,12 @@ package memory
 
 import (
 	"errors"
+	"fmt"
 	"strings"
 	"testing"
 
 	"harness/agent"
+	"harness/internal/repotest"
 )
 
 func retro(t *testing.T) Retro {
@@ -97,4 +99,19 @@ func TestWithheldFilesReachNoPrompt(t *testing.T) {
 func TestNoPlanIsNoError(t *testing.T) {
 	_, err := Folder{}.PlanRoom(t.Context(), session(t, outOfQuota), lesson("a.md", "New", 0), Terms{}, nil)
 	must(t, err)
+}
+
+func TestALessonDoesNotGoStaleBecauseItsFolderGrows(t *testing.T) {
+	d := lesson("a.md", "New", 0).draft
+	d.Paths = []string{"pay"}
+	lessons, _, err := Learn(t.Context(), session(t, proposes(d), admits), retro(t))
+	must(t, err)
+	folder, _, _ := Folder{}.Add(lessons[0], Plan{}, Terms{MaxFiles: 5})
+	code := files{"pay/refund.go": shop["pay/refund.go"]}
+	for i := range maxSearched {
+		code[fmt.Sprint("pay/card", i)] = "other"
+	}
+	stale, err := folder.Stale(t.Context(), repotest.Snapshot(code))
+	must(t, err)
+	equal(t, "stale", titles(stale), "")
 }

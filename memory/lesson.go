@@ -12,6 +12,7 @@ import (
 	"harness/internal/codetools"
 	"harness/internal/markdown"
 	"harness/internal/mask"
+	"harness/internal/prompt"
 	"harness/repo"
 )
 
@@ -74,7 +75,7 @@ func topic(name string) string {
 
 // tidied returns the draft within its limits, with its evidence spelled as its event is.
 func (d draft) tidied(events []Event) draft {
-	plain := func(text string) string { return squeeze(visible(markdown.Plain(squeeze(text)))) }
+	plain := func(text string) string { return prompt.Squeeze(visible(markdown.Plain(prompt.Squeeze(text)))) }
 	tidy := func(text string, limit int) string { return markdown.Clip(mask.Text(plain(text)), limit) }
 	d.File, d.Title = tidy(strings.TrimPrefix(d.File, Dir+"/"), maxTitle), tidy(d.Title, maxTitle)
 	d.Rule, d.Why, d.How = tidy(d.Rule, maxProse), tidy(d.Why, maxProse), tidy(d.How, maxProse)
@@ -112,8 +113,18 @@ func (d draft) flaw(ctx context.Context, code *repo.Snapshot, events []Event) (s
 	if len(e.quote) < minQuote || strings.Contains(e.quote, mask.Mark) {
 		return "its quote is too short, or holds a secret", nil
 	}
-	if found, _, err := e.findQuote(ctx, code); !found || err != nil {
+	if file, _, err := e.findQuote(ctx, code); file == "" || err != nil {
 		return "its quote is not in any file that its paths name, as they are now", err
 	}
 	return "", nil
+}
+
+// anchored returns an admitted draft with its quote's file among its paths. Only the first files of a
+// folder are searched, so without that the lesson would go stale as the folder grows.
+func (d draft) anchored(ctx context.Context, code *repo.Snapshot) (draft, error) {
+	file, _, err := parseEntry("", Lesson{draft: d}.section()).findQuote(ctx, code)
+	if file != "" && !slices.Contains(d.Paths, file) {
+		d.Paths = append(slices.Clip(d.Paths), file)
+	}
+	return d, err
 }
