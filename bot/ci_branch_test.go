@@ -2,6 +2,7 @@ package bot_test
 
 import (
 	"fmt"
+	"strings"
 	"testing"
 	"time"
 
@@ -133,5 +134,21 @@ func TestAnErrorThatVariesOpensOnlySoManyIssues(t *testing.T) {
 			s.land(name, redJob("test", "--- FAIL: Test"+name))
 		}
 		s.issues(true, true, true, true, true)
+	})
+}
+
+func TestAWorkflowThatCannotBeReadHoldsUpNoOther(t *testing.T) {
+	playCI(t, "", func(s ciScene) {
+		s.land("Tea", testsPass)
+		var listing string
+		for _, r := range s.GitHub.Requests() {
+			if strings.Contains(r.Path, "/actions/workflows/") {
+				listing = r.Path
+			}
+		}
+		s.GitHub.Fail(fakegithub.Fault{Path: listing, Kind: fakegithub.Refuse, Times: -1})
+		s.land("Jam", testsPass)
+		s.finish(s.Repo.StartRun(fakegithub.RunOptions{Name: "Docs"}), testsFail)
+		s.issues(true)
 	})
 }

@@ -66,7 +66,9 @@ func (w *Workflow) Branch(ctx context.Context, j *job.Job) (time.Time, error) {
 	for _, note := range notes {
 		if !slices.Contains(workflows, note.Workflow) && note.Workflow != 0 {
 			workflows = append(workflows, note.Workflow)
-			if err := e.follow(ctx, note.Workflow, record); err != nil {
+			if err := e.follow(ctx, note.Workflow, record); forge.Permanent(err) { // it must not hold up the others
+				j.Log.Warn("workflow not followed", "workflow", note.Workflow, "error", err.Error())
+			} else if err != nil {
 				return time.Time{}, err
 			}
 		}

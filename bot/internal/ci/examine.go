@@ -20,7 +20,6 @@ import (
 const (
 	maxLogs      = 30 // failed jobs whose logs are read
 	maxDiagnoses = 5  // distinct failures that a model is asked about
-	excerptChars = 16_000
 )
 
 // A Failure is one cause of a failed run: the jobs of a matrix that fail alike are one.
@@ -144,7 +143,7 @@ func (e *examiner) cut(ctx context.Context, l *lead, open opener) error {
 		return err
 	}
 	defer log.Close()
-	l.excerpt, err = cilog.Cut(log, excerptChars)
+	l.excerpt, err = cilog.Cut(log, cilog.DefaultBudget)
 	l.open, l.Signature, l.Unclear = open, l.excerpt.Signature, !l.excerpt.Found
 	return err
 }
