@@ -4,10 +4,13 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"maps"
+	"slices"
 	"strings"
 	"time"
 
 	"harness/bot/internal/ci"
+	"harness/bot/internal/workspace"
 	"harness/internal/forge"
 	"harness/internal/history"
 	"harness/internal/prompt"
@@ -21,6 +24,9 @@ type facts struct {
 	lines  []string
 	items  []item // reported whatever the model says
 	allNew bool   // no earlier run has seen any of the lines
+	// foreign means that someone without write access wrote a line. A fix's code runs in
+	// CI before anybody reads it, so such a run starts none.
+	foreign bool
 }
 
 func (f *facts) add(format string, args ...any) {
@@ -45,6 +51,7 @@ var builtIn = map[string]func(*runner, context.Context, period) (facts, error){
 
 func (r *runner) issues(ctx context.Context, during period) (f facts, err error) {
 	const maxPages = 5
+	authors := map[string]bool{}
 	for page, more := 1, true; more && page <= maxPages; page++ {
 		var issues []forge.Issue
 		if issues, more, err = r.tracker.Issues(ctx, during.since, page); err != nil {
@@ -53,7 +60,14 @@ func (r *runner) issues(ctx context.Context, during period) (f facts, err error)
 		for _, i := range issues {
 			if i.Open && !i.IsPull && !i.ByBot {
 				f.add("Issue %d [%s]: %s. %s", i.Number, strings.Join(i.Labels, ", "), i.Title, prompt.Tidy(i.Body, 300))
+				authors[i.Author] = true
 			}
+		}
+	}
+	for _, author := range slices.Sorted(maps.Keys(authors)) {
+		role, err := workspace.RoleOf(ctx, r.tracker, author)
+		if f.foreign = role < forge.Write; err != nil || f.foreign {
+			return f, err
 		}
 	}
 	return f, nil

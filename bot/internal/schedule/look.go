@@ -78,7 +78,11 @@ func (r *runner) look(ctx context.Context, a config.Automation, p *progress, dur
 	if err != nil {
 		return nil, workspace.Explain(err, session)
 	}
-	return append(known.items, fresh(answer.Value.Items, reported)...), nil
+	items := fresh(answer.Value.Items, reported)
+	for i := range items {
+		items[i].Fixable = items[i].Fixable && !known.foreign
+	}
+	return append(known.items, items...), nil
 }
 
 // brief writes a prompt of at most about room tokens. No token is less than two bytes.

@@ -41,6 +41,7 @@ type GitHub interface {
 type Tracker interface {
 	post.Conversation
 	post.Issues
+	workspace.Roles
 	Issues(ctx context.Context, since time.Time, page int) (issues []forge.Issue, more bool, err error)
 }
 
