@@ -10,11 +10,14 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"regexp"
 	"slices"
 
 	"harness/bot/internal/job"
 	"harness/bot/internal/workspace"
 	"harness/internal/forge"
+	"harness/internal/markdown"
+	"harness/internal/prompt"
 	"harness/internal/store"
 	"harness/repo"
 )
@@ -63,6 +66,14 @@ func Move(ctx context.Context, git Git, name, from, to string) error {
 		return ErrMoved
 	}
 	return err
+}
+
+// live is what GitHub acts on in a commit's message: a mention, a link, a reference that could close an issue, [skip ci].
+var live = regexp.MustCompile(`(?i)[@#\[\]]|\bGH-|://`)
+
+// Inert makes untrusted words a line of a commit's message, which is not Markdown and has no escapes.
+func Inert(text string) string {
+	return prompt.Squeeze(live.ReplaceAllString(markdown.Plain(text), " "))
 }
 
 // Authored is what the App has written on a branch.

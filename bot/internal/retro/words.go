@@ -4,7 +4,6 @@ import (
 	"context"
 	"fmt"
 	"path"
-	"regexp"
 	"slices"
 	"strings"
 
@@ -122,27 +121,23 @@ func section(heading string, blocks []string) []string {
 	return append([]string{heading}, blocks...)
 }
 
-// live is what GitHub could act on in a commit message, where no Markdown shields it: "fixes #12", a mention, "[skip ci]".
-var live = regexp.MustCompile(`[^\pL\pN.,'_()-]+|(?i:\bgh-)`)
-
 // message is that of the commit that brings the new items. It says what left, since with `write: commit` nothing else does.
 func (p *pending) message(say lang.Language) string {
-	plain := func(text string) string { return strings.TrimSpace(live.ReplaceAllString(text, " ")) }
 	lines := []string{say.F("Update the review memory"), ""}
 	for _, it := range p.Items {
 		for _, c := range it.Changes {
-			switch file := plain(path.Base(c.File)); {
+			switch file := branch.Inert(path.Base(c.File)); {
 			case it.Commit != "":
 			case it.Record != nil:
 				lines = append(lines, say.F("- Add the retro record of #%d", it.From))
 			case c.Added != "":
-				lines = append(lines, say.F("- Add to %s, from #%d: %s", file, it.From, plain(c.Added)))
+				lines = append(lines, say.F("- Add to %s, from #%d: %s", file, it.From, branch.Inert(c.Added)))
 			case c.From != "":
-				lines = append(lines, say.F("- Merge %s into %s", plain(path.Base(c.From)), file))
+				lines = append(lines, say.F("- Merge %s into %s", branch.Inert(path.Base(c.From)), file))
 			case it.Stale != "":
-				lines = append(lines, say.F("- Remove from %s, since its code is gone: %s", file, plain(droppedTitle(c))))
+				lines = append(lines, say.F("- Remove from %s, since its code is gone: %s", file, branch.Inert(droppedTitle(c))))
 			default:
-				lines = append(lines, say.F("- Remove from %s, to make room: %s", file, plain(droppedTitle(c))))
+				lines = append(lines, say.F("- Remove from %s, to make room: %s", file, branch.Inert(droppedTitle(c))))
 			}
 		}
 	}

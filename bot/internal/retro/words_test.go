@@ -50,7 +50,7 @@ func TestModelTextInADescriptionStaysTextWhereverItIsCut(t *testing.T) {
 
 func TestModelTextInACommitMessageClosesAndMentionsNothing(t *testing.T) {
 	message := hostileItems(1, 0).message("")
-	if found := regexp.MustCompile(`@|#1|GH-|\[|://`).FindString(message); found != "" || !strings.Contains(message, "to make room: all fixes 12 team") {
+	if found := regexp.MustCompile(`@|#1|GH-|\[|://`).FindString(message); found != "" || !strings.Contains(message, "to make room: ` all fixes 12` team") {
 		t.Errorf("%q is live, or a title is missing, in:\n%s", found, message)
 	}
 }

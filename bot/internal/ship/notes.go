@@ -3,12 +3,11 @@ package ship
 import (
 	"cmp"
 	"fmt"
-	"regexp"
 	"slices"
 	"strings"
 
+	"harness/bot/internal/branch"
 	"harness/bot/internal/command"
-	"harness/internal/markdown"
 	"harness/internal/prompt"
 	"harness/internal/report"
 )
@@ -38,7 +37,7 @@ func (n notes) joined(more notes) notes {
 		}
 		return kept
 	}
-	n.Markdown, n.Subject = strings.TrimSpace(n.Markdown+"\n\n"+more.Markdown), cmp.Or(n.Subject, subjectLine(more.Subject))
+	n.Markdown, n.Subject = strings.TrimSpace(n.Markdown+"\n\n"+more.Markdown), cmp.Or(n.Subject, prompt.Tidy(branch.Inert(more.Subject), 72))
 	n.Understand, n.Unverified = short(append(n.Understand, more.Understand...)), short(append(n.Unverified, more.Unverified...))
 	for _, plea := range more.Waivers[:min(len(more.Waivers), most)] {
 		// The plea is kept only if it reads as a command that a person could give.
@@ -60,12 +59,4 @@ func (n notes) merged(latest notes) notes {
 // pleadsFor reports whether a finding still blocks, and a waiver was asked for it.
 func (n notes) pleadsFor(f report.Finding) bool {
 	return f.Blocking && slices.ContainsFunc(n.Waivers, func(w waiverPlea) bool { return w.ID == f.ID })
-}
-
-// liveInCommit is what GitHub acts on in a commit's message: a mention, a link, a reference that could close an issue, [skip ci].
-var liveInCommit = regexp.MustCompile(`(?i)[@#\[\]]|\bGH-|://`)
-
-// subjectLine makes a model's words a commit's subject, which is not Markdown and has no escapes.
-func subjectLine(text string) string {
-	return prompt.Tidy(liveInCommit.ReplaceAllString(markdown.Plain(text), " "), 72)
 }
