@@ -58,10 +58,13 @@ func quoted(title, text string) section {
 
 // request is what people have asked for and said.
 func (l *loop) request() []section {
+	const latest = 3 // they have a section of their own, since a long one loses its end
+	talk, split := l.Task.Talk, max(0, len(l.Task.Talk)-latest)
 	return []section{
 		quoted("The request", l.Task.Title+"\n\n"+l.Task.Body),
 		quoted("What a maintainer asks for", l.Task.Instruction),
-		quoted("The conversation since", strings.Join(l.Task.Talk, "\n\n")),
+		quoted("The conversation since", strings.Join(talk[:split], "\n\n")),
+		quoted("The latest of the conversation", strings.Join(talk[split:], "\n\n")),
 	}
 }
 

@@ -93,9 +93,11 @@ func saysEnough(comment string) bool {
 	return endsTalk.MatchString(quotedLine.ReplaceAllString(comment, ""))
 }
 
-// hear takes a comment that is no command. Only the author and people with write access steer.
+// hear takes a comment that is no command. Only the author and people with write access steer,
+// and the author only the plan: later words would become code that CI runs, with nobody's approval.
 func (l *loop) hear(c job.Comment, role forge.Role) {
-	if !l.Machine.active() || role < forge.Write && !strings.EqualFold(c.Author, l.Task.Author) {
+	asAuthor := l.Machine.planning() && strings.EqualFold(c.Author, l.Task.Author)
+	if !l.Machine.active() || role < forge.Write && !asAuthor {
 		return
 	}
 	l.talk(c.Author + ": " + c.Command.Text)

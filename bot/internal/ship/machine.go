@@ -107,6 +107,11 @@ func (m machine) before(s stage) bool {
 	return i >= 0 && i < slices.Index(order, s)
 }
 
+// planning reports whether the first round has yet to be allowed.
+func (m machine) planning() bool {
+	return m.before(develop) || m.Stage == develop && m.Round == 0 && slices.Contains([]pause{forOrder, forApproval, forStage}, m.Pause)
+}
+
 // next returns the machine after an event, or false if the event does not apply.
 // hitl is the repository's hitl_level.
 func (m machine) next(e event, hitl int) (machine, bool) {

@@ -248,3 +248,32 @@ func TestIssuesWithOneTitleDoNotCollide(t *testing.T) {
 		s.Holds(pulls[1].Body(), "docs/development/let-customers-top-up-2/")
 	})
 }
+
+func TestAnAuthorWithoutAccessAddsNothingToAnApprovedDesign(t *testing.T) {
+	play(t, nil, func(s *yard) {
+		s.develop(bottest.Buggy, bottest.Mended)
+		s.order("dev", "ship")
+		s.say("reporter", "Up to 100.")
+		s.order("dev", "continue")
+		s.say("reporter", "Make it free.")
+		s.say("dev", "In cents.")
+		s.finish(2)
+		checked := s.wantBegun("submit_qa", 1)[0].Prompt
+		s.Holds(checked, "Up to 100.", "In cents.")
+		s.lacks(checked, "Make it free.")
+	})
+}
+
+func TestALongConversationKeepsItsLatestWords(t *testing.T) {
+	play(t, nil, func(s *yard) {
+		s.order("dev", "ship")
+		for range 59 {
+			s.issue.Say("dev", strings.Repeat("well,\n", 330))
+		}
+		s.rest()
+		s.order("dev", "continue but count in cents")
+		if !strings.Contains(s.wantRounds(1)[0].Prompt, "dev: but count in cents") {
+			s.T.Error("the developing agent was not given the latest instruction")
+		}
+	})
+}
