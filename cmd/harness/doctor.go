@@ -27,9 +27,9 @@ that HARNESS_AWS_STACK names. Exit 0 if nothing failed, 1 if something did, and
 		RunE: func(cmd *cobra.Command, args []string) error {
 			var repositories []string
 			for _, arg := range args {
-				t, err := parseTarget(arg)
-				if err != nil || t.owner == "" {
-					return fmt.Errorf("%q names no repository: write OWNER/REPO", arg)
+				t, err := parseRepo(arg)
+				if err != nil {
+					return err
 				}
 				repositories = append(repositories, t.repo())
 			}

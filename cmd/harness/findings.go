@@ -27,6 +27,11 @@ const draftPatience = time.Minute
 
 var commitForm = regexp.MustCompile(`^[0-9a-fA-F]{7,64}$`)
 
+// noCommit refuses a head that no pull request's would ever match.
+func noCommit(argument, value string) error {
+	return fmt.Errorf("%s is %q; give a commit's hash, as `git rev-parse HEAD` prints it", argument, value)
+}
+
 func findingsCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "findings PR",
@@ -44,8 +49,8 @@ Exit code: 0 clear, 1 blocked, 2 no verdict.`,
 	head := cmd.Flags().String("head", "", "accept only the verdict on this `commit`: GitHub can take a moment to show a push")
 	output := formatFlag(cmd)
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
-		if cmd.Flags().Changed("head") && !commitForm.MatchString(*head) { // no head would ever match
-			return fmt.Errorf("--head is %q; give a commit's hash, as `git rev-parse HEAD` prints it", *head)
+		if cmd.Flags().Changed("head") && !commitForm.MatchString(*head) {
+			return noCommit("--head", *head)
 		}
 		f, err := newFinder(cmd.Context(), args[0])
 		if err != nil {

@@ -123,6 +123,9 @@ func findingsTool(ctx context.Context, args findingsArgs) (report.Report, error)
 	if args.WaitSeconds < 0 || args.WaitSeconds > maxWaitSeconds {
 		return report.Report{}, fmt.Errorf("wait_seconds is %d; use 0 to %d", args.WaitSeconds, maxWaitSeconds)
 	}
+	if args.Head != "" && !commitForm.MatchString(args.Head) {
+		return report.Report{}, noCommit("head", args.Head)
+	}
 	f, err := newFinder(ctx, string(args.Pull))
 	if err != nil {
 		return report.Report{}, err

@@ -168,6 +168,7 @@ func TestMCPStartsAnywhereAndExplainsWhatIsWrong(t *testing.T) {
 		{"findings", `{"pull":7}`, "OWNER/REPO#7"},
 		{"findings", `{"pull":"acme/shop#7"}`, "set GH_TOKEN"},
 		{"findings", `{"pull":"acme/shop#7","wait_seconds":9999}`, "use 0 to 1800"},
+		{"findings", `{"pull":"acme/shop#7","head":"HEAD"}`, "git rev-parse"},
 	} {
 		if text, result := a.call(c.tool, json.RawMessage(c.arguments)); !result.IsError || !strings.Contains(text, c.want) {
 			t.Errorf("%s %s: got %q, want an error with %q", c.tool, c.arguments, text, c.want)
