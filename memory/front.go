@@ -9,6 +9,7 @@ import (
 
 	"go.yaml.in/yaml/v4"
 
+	"harness/internal/markdown"
 	"harness/internal/prompt"
 )
 
@@ -28,18 +29,15 @@ type frontMatter struct {
 	foreign         bool // it holds more than this package reads, such as a comment, so it is never written again
 }
 
-var (
-	frontFences = regexp.MustCompile(`(?s)\A\s*---[ \t]*\n(.*?\n)??---[ \t]*(?:\n|\z)`)
-	yamlComment = regexp.MustCompile(`(?m)^[ \t]*#.*$`)
-)
+var yamlComment = regexp.MustCompile(`(?m)^[ \t]*#.*$`)
 
 func cutFrontMatter(content string) (frontMatter, string) {
-	m := frontFences.FindStringSubmatch(content)
-	if m == nil {
+	fields, body, found := markdown.CutFrontMatter(content)
+	if !found {
 		return frontMatter{}, content
 	}
-	pairs, ok := mapping(m[1])
-	front := frontMatter{text: m[0], invalid: !ok}
+	pairs, ok := mapping(fields)
+	front := frontMatter{text: strings.TrimSuffix(content, body), invalid: !ok}
 	for pair := range slices.Chunk(pairs, 2) {
 		switch value := pair[1]; strings.ToLower(pair[0].Value) {
 		case "title":
@@ -54,9 +52,9 @@ func cutFrontMatter(content string) (frontMatter, string) {
 	}
 	again := strings.ToLower(newFront(front.title, front.paths, front.keywords).text)
 	lost := func(word string) bool { return !strings.Contains(again, word) }
-	front.foreign = !ok || strings.Count(m[1], "#") > strings.Count(again, "#") ||
-		slices.ContainsFunc(notInName.Split(strings.ToLower(m[1]), -1), lost)
-	return front, content[len(m[0]):]
+	front.foreign = !ok || strings.Count(fields, "#") > strings.Count(again, "#") ||
+		slices.ContainsFunc(notInName.Split(strings.ToLower(fields), -1), lost)
+	return front, body
 }
 
 // mapping returns keys and their values in turn.

@@ -18,18 +18,14 @@ const (
 )
 
 var (
-	frontMatter      = regexp.MustCompile(`(?s)\A\s*---[ \t]*\n(.*?\n)??---[ \t]*(?:\n|\z)`)
 	descriptionField = regexp.MustCompile(`(?mi)^description:[ \t]*(?:[|>][+-]?)?(.*(?:\n[ \t].*)*)`)
 	unlistedLine     = regexp.MustCompile(`(?mi)^disable-model-invocation:[ \t]*true\b`)
 )
 
 // parse reads a SKILL.md. One with no description in its front matter is described by its first words.
 func parse(text string) Skill {
-	var front string
-	if m := frontMatter.FindStringSubmatch(text); m != nil {
-		front, text = markdown.Clip(m[1], maxFrontMatter), text[len(m[0]):]
-	}
-	text = strings.TrimSpace(text)
+	front, text, _ := markdown.CutFrontMatter(text)
+	front, text = markdown.Clip(front, maxFrontMatter), strings.TrimSpace(text)
 	description := cmp.Or(describe(front), markdown.Clip(text, maxFrontMatter))
 	return Skill{Description: prompt.Tidy(description, maxDescription), Text: text, unlisted: unlistedLine.MatchString(front)}
 }
