@@ -133,3 +133,19 @@ func TestAMergeByOverrideIsReviewedThoughTheTriesHadRunOut(t *testing.T) {
 		s.Holds(s.Summary(pull), bottest.Defect.Title)
 	})
 }
+
+func TestAFloodOfCommandsLeavesAFailingJobRoomForAnOverride(t *testing.T) {
+	bottest.Play(t, nil, func(s *bottest.Scene) {
+		s.Start()
+		pull := s.Blocked()
+		s.GitHub.Fail(fakegithub.Fault{Method: "POST", Path: "/issues/[0-9]+/comments", Times: -1})
+		for range 4 {
+			for range 60 {
+				pull.Say("stranger", "/harness status")
+			}
+			s.Settle()
+		}
+		pull.Say("maintainer", "/harness override the outage cannot wait")
+		s.Expect(pull, "success")
+	})
+}

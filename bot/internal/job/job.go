@@ -15,6 +15,7 @@ import (
 	"errors"
 	"fmt"
 	"log/slog"
+	"slices"
 	"strconv"
 	"time"
 
@@ -69,8 +70,8 @@ func (s Subject) Key() string {
 
 func (s Subject) tenant() string { return strconv.FormatInt(s.Repo.Installation, 10) }
 
-// A Note tells a job what it could not learn by looking at GitHub. It is kept
-// until a run that has seen it succeeds, so a workflow may see it more than once.
+// A Note tells a job what it could not learn by looking at GitHub. It is kept until a
+// run that has seen it succeeds or makes room, so a workflow may see it more than once.
 type Note struct {
 	Seq      int64  `json:"seq"` // rises with each note of a job, also after its ticket has expired
 	Delivery string `json:"delivery,omitempty"`
@@ -144,6 +145,24 @@ func (j *Job) Notes(ctx context.Context) ([]Note, error) {
 	j.seen = max(j.seen, 1)
 	return fresh, nil
 }
+
+// MakeRoom saves the record that holds all that this run's notes said, and then drops them, if they are
+// many. Otherwise anyone who can comment could fill the ticket of a job that is slow or keeps failing.
+func (j *Job) MakeRoom(ctx context.Context, save func(context.Context) error) error {
+	if len(j.notes) < maxNotes/4 {
+		return nil
+	}
+	if err := save(ctx); err != nil {
+		return err
+	}
+	_, err := store.Update(ctx, j.board.Store, ticketKey(j.Key()), keepTicket, func(t *ticket) error {
+		t.Notes = slices.DeleteFunc(t.Notes, j.given)
+		return nil
+	})
+	return err
+}
+
+func (j *Job) given(n Note) bool { return n.Seq <= j.seen }
 
 // Nudges tells of each signal that comes while the job runs. A job that ignores
 // them just runs again afterwards.

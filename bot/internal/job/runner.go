@@ -132,7 +132,7 @@ func (r *Runner) hold(ctx context.Context, t ticket) (ticket, error) {
 		}
 		t.Leased, t.Failures = time.Time{}, end.failures
 		t.wantBy(end.again)
-		t.Notes = slices.DeleteFunc(t.Notes, func(n Note) bool { return end.consume && n.Seq <= j.seen })
+		t.Notes = slices.DeleteFunc(t.Notes, func(n Note) bool { return end.consume && j.given(n) })
 		return nil
 	})
 }

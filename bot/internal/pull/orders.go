@@ -18,6 +18,9 @@ func (p *pass) clerk() orders.Clerk {
 // command waits for a review.
 func (p *pass) obey(ctx context.Context) error {
 	decided, err := p.clerk().Decide(ctx, func(o *orders.Order, role forge.Role) error { return p.decide(ctx, o, role) })
+	if err == nil {
+		err = p.MakeRoom(ctx, p.record.Save)
+	}
 	if err != nil || !decided {
 		return err
 	}
