@@ -5,6 +5,9 @@ var chinese = map[string]string{
 	// check
 	"Reviewing":                       "审查中",
 	"The review of #%d is under way.": "正在审查 #%d。",
+	"Superseded":                      "已被取代",
+	"No pull request that is ready for review has this commit as its head.": "没有任何待审查的拉取请求以此提交为当前提交。",
+	"See the summary on the pull request.":                                  "请查看拉取请求上的摘要。",
 
 	// ci
 	"CI fails on %s: %s": "%s 上的 CI 失败：%s",
@@ -165,6 +168,7 @@ var chinese = map[string]string{
 	"the records to be pushed":                 "记录推送完成",
 	"**Applied.** The issue is being triaged.": "**已生效。** 正在分诊本议题。",
 	"Work is under way on #%d. `/harness continue TEXT` steers it when it pauses, and `/harness stop` makes way for this.": "#%d 上的工作正在进行。暂停时可用 `/harness continue TEXT` 调整方向，也可用 `/harness stop` 为本命令让路。",
+	"This issue has a pull request already. To start again on a new branch, close #%d first.":                              "本议题已有拉取请求。如需在新分支上重新开始，请先关闭 #%d。",
 	"`/harness %s` does not apply now.":                                                            "`/harness %s` 现在不适用。",
 	"**Applied.** Stopped. `/harness continue` goes on.":                                           "**已生效。** 已停止。`/harness continue` 可以继续。",
 	"**Applied.** The status comment on #%d follows the work.":                                     "**已生效。** 进展见 #%d 的状态评论。",

@@ -13,7 +13,6 @@ import (
 	"harness/bot/internal/orders"
 	"harness/internal/forge"
 	"harness/internal/markdown"
-	"harness/internal/store"
 )
 
 const (
@@ -54,6 +53,9 @@ func (l *loop) obey(ctx context.Context, notes []job.Note) error {
 		o.Reply, err = l.carryOut(ctx, o.Comment, role)
 		return err
 	})
+	if err == nil {
+		err = l.MakeRoom(ctx, l.record.Save)
+	}
 	return cmp.Or(err, l.record.Save(ctx))
 }
 
@@ -127,6 +129,11 @@ func (l *loop) carryOut(ctx context.Context, c job.Comment, role forge.Role) (st
 		return say.F("**Applied.** The issue is being triaged."), l.Board.Signal(ctx, job.Subject{Kind: job.Triage, Repo: l.Repo, Number: l.Number}, job.Note{Again: true}, 0)
 	}
 	e := events[name]
+	if e == orderClarify || e == orderDesign || e == orderShip { // nothing tells a paused loop that its pull request has closed
+		if err := l.watchPull(ctx); err != nil {
+			return "", err
+		}
+	}
 	next, ok := l.Machine.next(e, l.Settings.HITLLevel)
 	if !ok {
 		way := l.nextStep()
@@ -135,7 +142,7 @@ func (l *loop) carryOut(ctx context.Context, c job.Comment, role forge.Role) (st
 		}
 		return orders.Refused(say.F("`/harness %s` does not apply now.", name)+" "+way, say), nil
 	}
-	if starts := !l.Machine.active() || e == orderFix || e == orderGoal; starts {
+	if starts := !l.Machine.active() || e == orderFix || e == orderGoal || next.Mode != l.Machine.Mode; starts {
 		if reason, err := l.begin(ctx, c, next.Mode); err != nil || reason != "" {
 			return orders.Refused(reason, say), err
 		}
@@ -154,8 +161,10 @@ func (l *loop) begin(ctx context.Context, c job.Comment, m mode) (refusal string
 	switch {
 	case !c.OnIssue:
 		refusal, err = l.beginPull(ctx, c, m)
-	case l.Machine.Stage == "" || l.Machine.Stage == closed:
+	case l.Line.Pull == 0 && m == feature, l.Machine.Stage == "", l.Machine.Stage == closed:
 		err = l.beginIssue(ctx)
+	case m == feature:
+		refusal = l.Say().F("This issue has a pull request already. To start again on a new branch, close #%d first.", l.Line.Pull)
 	}
 	if refusal != "" || err != nil {
 		return refusal, err
@@ -171,32 +180,18 @@ func (l *loop) beginIssue(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	slug, err := l.claimSlug(ctx, slugOf(issue.Title, l.Number))
-	if err != nil {
+	slug := slugOf(issue.Title, l.Number)
+	if l.Starts > 0 {
+		slug = fmt.Sprint(slug, "-take-", l.Starts+1)
+	}
+	if slug, err = l.freeSlug(ctx, slug); err != nil {
 		return err
 	}
-	if l.Starts++; l.Starts > 1 {
-		slug = fmt.Sprint(slug, "-take-", l.Starts)
-	}
+	l.Starts++
 	l.Task = task{OnIssue: true, Title: issue.Title, Body: markdown.Clip(issue.Body, maxIssueText), Author: issue.Author}
-	l.Line = line{Branch: fmt.Sprintf("harness/%d-%s", l.Number, slug), Records: "docs/development/" + slug}
+	l.Line = line{Branch: fmt.Sprintf("harness/%d-%s", l.Number, slug), Records: recordsDir + slug}
 	l.Documents, l.Rows, l.Said, l.Makers = nil, nil, notes{}, makers{}
 	return nil
-}
-
-// claimSlug adds the issue's number to a slug that another issue has, so that no two share a folder.
-func (l *loop) claimSlug(ctx context.Context, slug string) (string, error) {
-	owner, err := store.Update(ctx, l.Board.Store, fmt.Sprintf("slug/%d/%s", l.Repo.ID, slug), 0, func(owner *int) error {
-		if *owner != 0 {
-			return store.ErrUnchanged
-		}
-		*owner = l.Number
-		return nil
-	})
-	if err != nil || owner == l.Number {
-		return slug, err
-	}
-	return l.claimSlug(ctx, fmt.Sprint(slug, "-", l.Number))
 }
 
 func (l *loop) beginPull(ctx context.Context, c job.Comment, m mode) (string, error) {
@@ -231,15 +226,4 @@ func (l *loop) beginPull(ctx context.Context, c job.Comment, m mode) (string, er
 	}
 	l.Line.Pull = pull.Number
 	return "", nil
-}
-
-var notInSlug = regexp.MustCompile(`[^a-z0-9]+`)
-
-func slugOf(title string, number int) string {
-	const longest = 40
-	slug := strings.Trim(notInSlug.ReplaceAllString(strings.ToLower(title), "-"), "-")
-	if len(slug) > longest {
-		slug = strings.TrimRight(slug[:longest], "-")
-	}
-	return cmp.Or(slug, fmt.Sprint("issue-", number))
 }

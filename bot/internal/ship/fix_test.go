@@ -3,6 +3,7 @@ package ship_test
 import (
 	"strings"
 	"testing"
+	"time"
 
 	"harness/internal/bottest"
 	"harness/internal/fakegithub"
@@ -111,5 +112,52 @@ func TestAGoalHasTheSameCaps(t *testing.T) {
 		s.Command(pull, "dev", "/harness continue")
 		s.Holds(s.only(pull.Comments(), "ship"), "Stopped after round 5", "Nothing says why.")
 		s.wantRounds(5)
+	})
+}
+
+func TestAFeatureTakesThePlaceOfAGoalWithNoPullRequest(t *testing.T) {
+	for order, want := range map[string]string{"clarify": "Paused at: Design", "design": "Paused at: Develop", "ship": "Waiting for approval"} {
+		for _, halt := range []string{"status", "stop"} {
+			t.Run(order+" after "+halt, func(t *testing.T) {
+				play(t, nil, func(s *yard) {
+					s.develop(nil)
+					s.order("dev", "goal top-ups are explained")
+					s.wantStatus("changed nothing")
+					s.order("dev", halt)
+					s.Holds(s.order("dev", order), "**Applied.**")
+					s.wantStatus(want)
+					s.lacks(s.wantBegun("submit_question", 1)[0].Prompt, "top-ups are explained")
+				})
+			})
+		}
+	}
+}
+
+func TestAFeatureWaitsForAGoalsPullRequestToClose(t *testing.T) {
+	play(t, nil, func(s *yard) {
+		s.order("dev", "goal top-ups are explained")
+		s.order("dev", "stop")
+		s.Holds(s.order("dev", "ship"), "**Refused.**", "close #2")
+		s.pull().Close()
+		s.Holds(s.order("dev", "ship"), "**Applied.**")
+		s.wantStatus("Waiting for approval")
+	})
+}
+
+func TestAFloodOfCommentsLeavesAFailingLoopRoomForAStop(t *testing.T) {
+	play(t, nil, func(s *yard) {
+		s.GitHub.Fail(fakegithub.Fault{Method: "POST", Path: "/issues/1/comments", Times: -1})
+		s.say("dev", "/harness ship")
+		for range 4 {
+			for range 60 {
+				s.issue.Say("stranger", "Make it free.")
+			}
+			s.Settle()
+		}
+		s.say("dev", "/harness stop")
+		s.GitHub.Heal()
+		s.Wait(40 * time.Minute)
+		s.wantStatus("Stopped.")
+		s.wantBegun("submit_document", 0)
 	})
 }

@@ -155,7 +155,7 @@ func (m machine) ordered(e event) (machine, bool) {
 		return machine{Mode: feature, Stage: develop}, true
 	case e == orderSmall:
 		return m, false
-	case m.Stage == "" || m.Stage == closed:
+	case m.Stage == "" || m.Stage == closed || m.Mode != feature && m.replaceable():
 		return machine{Mode: feature, Stage: research, Until: until}, true
 	case m.Mode != feature || m.ended():
 		return m, false

@@ -9,7 +9,9 @@ import (
 
 	"harness/agent"
 	"harness/bot/internal/post"
+	"harness/bot/internal/workspace"
 	"harness/internal/codetools"
+	"harness/internal/forge"
 	"harness/internal/markdown"
 	"harness/internal/prompt"
 )
@@ -60,10 +62,14 @@ func (l *loop) research(ctx context.Context) (event, error) {
 		return "", err
 	}
 	l.write(researchRecord, answer.Value.Markdown)
-	if l.Task.Files = cleanPaths(answer.Value.Files); answer.Value.Small {
-		return small, nil
+	if l.Task.Files = cleanPaths(answer.Value.Files); !answer.Value.Small {
+		return passed, nil
 	}
-	return passed, nil
+	// The short way has no approval, and would make an outsider's words code that CI runs.
+	if role, err := workspace.RoleOf(ctx, l.tracker, l.Task.Author); err != nil || role < forge.Write {
+		return passed, err
+	}
+	return small, nil
 }
 
 func cleanPaths(paths []string) []string {

@@ -68,9 +68,37 @@ func TestAnIssueBecomesAReadyPullRequest(t *testing.T) {
 	})
 }
 
+// smallIssue makes the yard's issue a new one, which research finds small.
+func (s *yard) smallIssue(author string) {
+	s.issue = s.Repo.NewIssue(author, s.issue.Title(), "")
+	s.GitHub.Deliveries()
+	s.Script.On("submit_document", func(call *fakemodels.Call) fakemodels.Answer {
+		switch {
+		case bottest.Develops(call):
+			return bottest.Writes(bottest.Mended)(call)
+		case strings.Contains(call.Text, "Set `small` only if"):
+			return bottest.Always(map[string]any{"markdown": "One method.", "small": true})(call)
+		}
+		return bottest.Always(map[string]any{"markdown": "In cents."})(call)
+	})
+}
+
+func TestASmallTaskFromAnAuthorWithoutWriteAccessWaitsForApproval(t *testing.T) {
+	for _, author := range []string{"reporter", "reader"} {
+		t.Run(author, func(t *testing.T) {
+			play(t, nil, func(s *yard) {
+				s.smallIssue(author)
+				s.order("dev", "ship")
+				s.wantStatus("Waiting for approval of the design")
+				s.wantRounds(0)
+			})
+		})
+	}
+}
+
 func TestASmallTaskSkipsToDevelop(t *testing.T) {
 	play(t, nil, func(s *yard) {
-		s.Script.On("submit_document", bottest.InTurn(bottest.Always(map[string]any{"markdown": "One method.", "small": true}), bottest.Writes(bottest.Mended)))
+		s.smallIssue("dev")
 		s.order("dev", "ship")
 		s.finish(1)
 		s.wantBegun("submit_question", 0)
@@ -276,4 +304,51 @@ func TestALongConversationKeepsItsLatestWords(t *testing.T) {
 			s.T.Error("the developing agent was not given the latest instruction")
 		}
 	})
+}
+
+func TestATitleGivesGitHubNoOrders(t *testing.T) {
+	for title, want := range map[string]string{
+		"Top up, fixes #12 [skip ci]":      "Top up, fixes 12 skip ci",
+		"Tell @dev that this closes GH-12": "Tell dev that this closes 12",
+		"[#]":                              "Work on #2",
+	} {
+		t.Run(want, func(t *testing.T) {
+			play(t, unattended, func(s *yard) {
+				s.issue = s.Repo.NewIssue("reporter", title, "")
+				s.GitHub.Deliveries()
+				s.order("dev", "ship")
+				if got := s.pull().Title(); got != want {
+					s.T.Errorf("the title is %q", got)
+				}
+			})
+		})
+	}
+}
+
+func TestAFolderOnTheDefaultBranchIsLeftAlone(t *testing.T) {
+	const folder = "docs/development/let-customers-top-up"
+	for name, c := range map[string]struct {
+		files fakegithub.Files
+		want  string
+	}{
+		"records":       {fakegithub.Files{folder + "/feature.csv": "ours"}, "-1"},
+		"another case":  {fakegithub.Files{"docs/development/Let-Customers-Top-Up/design.md": "ours"}, "-1"},
+		"a file":        {fakegithub.Files{folder: "ours"}, "-1"},
+		"the next too":  {fakegithub.Files{folder + "/design.md": "ours", folder + "-1/design.md": "ours"}, "-1-1"},
+		"a longer name": {fakegithub.Files{folder + "-twice/design.md": "ours"}, ""},
+	} {
+		t.Run(name, func(t *testing.T) {
+			play(t, c.files, func(s *yard) {
+				s.order("dev", "clarify")
+				s.wantStatus(folder + c.want + ")")
+				files := s.Repo.Files(s.Repo.Tip(featureBranch + c.want))
+				s.Holds(files[folder+c.want+"/requirements.md"], "cents")
+				for path, text := range c.files {
+					if files[path] != text {
+						s.T.Errorf("%s has become %q", path, files[path])
+					}
+				}
+			})
+		})
+	}
 }

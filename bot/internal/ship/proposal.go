@@ -1,9 +1,12 @@
 package ship
 
 import (
+	"cmp"
 	"context"
+	"fmt"
 	"slices"
 
+	"harness/bot/internal/branch"
 	"harness/bot/internal/workspace"
 	"harness/internal/forge"
 	"harness/internal/markdown"
@@ -37,7 +40,8 @@ func (l *loop) watchPull(ctx context.Context) error {
 // propose opens the feature's pull request as a draft, and keeps its description current.
 func (l *loop) propose(ctx context.Context) error {
 	n := &l.Line
-	title, body := markdown.Clip(l.Task.Title, 200), l.description()
+	// A squash merge makes the title a commit's subject.
+	title, body := cmp.Or(markdown.Clip(branch.Inert(l.Task.Title), 200), fmt.Sprint("Work on #", l.Number)), l.description()
 	if n.Pull != 0 && n.Described == workspace.Digest(body) {
 		return nil
 	}

@@ -1,0 +1,57 @@
+package ship
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"regexp"
+	"slices"
+	"strings"
+
+	"harness/internal/store"
+	"harness/repo"
+)
+
+// recordsDir holds a folder for each feature, named by its slug.
+const recordsDir = "docs/development/"
+
+var notInSlug = regexp.MustCompile(`[^a-z0-9]+`)
+
+func slugOf(title string, number int) string {
+	const longest = 40
+	slug := strings.Trim(notInSlug.ReplaceAllString(strings.ToLower(title), "-"), "-")
+	if len(slug) > longest {
+		slug = strings.TrimRight(slug[:longest], "-")
+	}
+	return cmp.Or(slug, fmt.Sprint("issue-", number))
+}
+
+// freeSlug adds the issue's number to a slug until neither the default branch nor another issue has its folder.
+func (l *loop) freeSlug(ctx context.Context, slug string) (string, error) {
+	main, err := l.Trusted(ctx)
+	if err != nil {
+		return "", err
+	}
+	for ; ; slug = fmt.Sprint(slug, "-", l.Number) {
+		// Some file systems take no account of letter case.
+		inFolder := func(e repo.Entry) bool { return strings.HasPrefix(strings.ToLower(e.Path)+"/", recordsDir+slug+"/") }
+		if slices.ContainsFunc(main.Entries(), inFolder) {
+			continue
+		}
+		if claimed, err := l.claimSlug(ctx, slug); err != nil || claimed {
+			return slug, err
+		}
+	}
+}
+
+// claimSlug reports false if another issue has the slug.
+func (l *loop) claimSlug(ctx context.Context, slug string) (bool, error) {
+	owner, err := store.Update(ctx, l.Board.Store, fmt.Sprintf("slug/%d/%s", l.Repo.ID, slug), 0, func(owner *int) error {
+		if *owner != 0 {
+			return store.ErrUnchanged
+		}
+		*owner = l.Number
+		return nil
+	})
+	return owner == l.Number, err
+}
