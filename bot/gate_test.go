@@ -230,3 +230,16 @@ func TestRerunAnswersWithANewRun(t *testing.T) {
 		}
 	})
 }
+
+func TestASupersededCheckIsInTheRepositorysLanguage(t *testing.T) {
+	bottest.Play(t, bottest.Config("language: zh\n"), func(s *bottest.Scene) {
+		s.Script.On("submit_findings", bottest.Slow(5*time.Minute, bottest.Finding()))
+		s.Start()
+		pull := s.Open(bottest.Harmless("Tea"))
+		s.Settle()
+		first := pull.Head()
+		pull.Push(bottest.Harmless("Rice"))
+		s.Settle()
+		s.Holds(s.Check(first).Title, "已被取代")
+	})
+}

@@ -15,6 +15,7 @@ import (
 
 	"harness/bot/internal/job"
 	"harness/internal/forge"
+	"harness/internal/lang"
 	"harness/internal/report"
 )
 
@@ -41,6 +42,8 @@ type state struct {
 	Followers []string   `json:"followers,omitempty"` // merge groups that hold this head
 	Following []string   `json:"following,omitempty"` // the heads that this merge group holds
 	Rerun     int64      `json:"rerun,omitempty"`     // the note of the latest Re-run
+
+	Language lang.Language `json:"language,omitempty"` // of its members, for when none is left
 
 	Run     run       `json:"run"`
 	Missing []missing `json:"missing,omitempty"`
@@ -87,7 +90,10 @@ func (p *publisher) run(ctx context.Context) error {
 			}
 		}
 	}
-	check := combine(p.Commit, members)
+	if len(members) > 0 {
+		p.state.Language = members[0].Language
+	}
+	check := combine(p.Commit, members, p.state.Language)
 	if group := p.state.Group; group != nil && group.Number == 0 { // or the queue would wait until its timeout
 		check.Conclusion, check.Title = report.ActionRequired, "Unknown merge group"
 		check.Summary = "The name of this merge group's branch does not say which pull request it holds, so there is no verdict to inherit."

@@ -41,7 +41,7 @@ func (p *publisher) members(ctx context.Context) ([]Standing, error) {
 	if len(open) == 0 {
 		members = merged
 	}
-	if c := combine(p.Commit, members).Conclusion; c == "" || c == report.Failure || c == report.ActionRequired {
+	if c := combine(p.Commit, members, p.state.Language).Conclusion; c == "" || c == report.Failure || c == report.ActionRequired {
 		return members, nil
 	}
 

@@ -55,7 +55,7 @@ func (p *publisher) publish(ctx context.Context, check forge.Check) error {
 		return err
 	}
 	for _, id := range p.state.Ending {
-		if err := p.github.UpdateCheck(ctx, id, combine(p.Commit, nil)); err != nil && !errors.Is(err, forge.ErrNotFound) {
+		if err := p.github.UpdateCheck(ctx, id, superseded(p.Commit, p.state.Language)); err != nil && !errors.Is(err, forge.ErrNotFound) {
 			return err
 		}
 	}
@@ -131,7 +131,7 @@ func (p *publisher) send(ctx context.Context, check forge.Check) error {
 	err := write()
 	if errors.Is(err, forge.ErrRefused) {
 		p.Log.Warn("check text refused", "error", err.Error())
-		check.Summary, check.Text = "See the summary on the pull request.", ""
+		check.Summary, check.Text = p.state.Language.F("See the summary on the pull request."), ""
 		err = write()
 	}
 	return err

@@ -44,15 +44,22 @@ const cancelled = "cancelled"
 
 var worstFirst = []string{report.Failure, report.ActionRequired, report.Neutral, report.Success}
 
+// superseded is the check of a commit that stands for no pull request.
+func superseded(commit string, say lang.Language) forge.Check {
+	return forge.Check{
+		Name: forge.GateCheck, Head: commit, Conclusion: cancelled,
+		Title: say.F("Superseded"), Summary: say.F("No pull request that is ready for review has this commit as its head."),
+	}
+}
+
 // combine returns the check of a commit from all the pull requests that it stands
 // for: in progress while any has no verdict, and otherwise the worst of them.
-func combine(commit string, members []Standing) forge.Check {
-	check := forge.Check{Name: forge.GateCheck, Head: commit}
+// say is the language if there are none.
+func combine(commit string, members []Standing, say lang.Language) forge.Check {
 	if len(members) == 0 {
-		check.Conclusion, check.Title = cancelled, "Superseded"
-		check.Summary = "No pull request that is ready for review has this commit as its head."
-		return check
+		return superseded(commit, say)
 	}
+	check := forge.Check{Name: forge.GateCheck, Head: commit}
 	if i := slices.IndexFunc(members, func(s Standing) bool { return s.Report == nil }); i >= 0 {
 		say := members[i].Language
 		check.Title, check.Summary = say.F("Reviewing"), say.F("The review of #%d is under way.", members[i].Number)

@@ -42,7 +42,7 @@ func TestTheWorstStandingHolds(t *testing.T) {
 		for i, conclusion := range test.members {
 			members = append(members, standing(i+1, conclusion))
 		}
-		if got := combine(commit, members); got.Conclusion != test.want || !strings.HasPrefix(got.Title, test.title) {
+		if got := combine(commit, members, ""); got.Conclusion != test.want || !strings.HasPrefix(got.Title, test.title) {
 			t.Errorf("%q make %q, titled %q", test.members, got.Conclusion, got.Title)
 		}
 	}
@@ -55,7 +55,7 @@ func TestAFullMergeQueueFitsInOneCheck(t *testing.T) {
 		s.Report.Notices = []string{strings.Repeat("long ", 1000)}
 		members = append(members, s)
 	}
-	if got := combine("group", members); len(got.Summary) > 65535 || len(got.Text) > 65535 || got.Conclusion != report.Failure {
+	if got := combine("group", members, ""); len(got.Summary) > 65535 || len(got.Text) > 65535 || got.Conclusion != report.Failure {
 		t.Errorf("%q with a summary of %d bytes and a text of %d", got.Conclusion, len(got.Summary), len(got.Text))
 	}
 }
