@@ -169,9 +169,12 @@ func memoryTool(ctx context.Context, args memoryArgs) (recalled, error) {
 	if err != nil {
 		return found, err
 	}
-	_, owner, name, _ := checkout.Remote(ctx)
+	remotes, err := checkout.Repositories(ctx)
+	if err != nil {
+		return found, err
+	}
 	query := memory.Query{Text: args.Words}
-	_, query.Withheld = operator.AccessFor(owner + "/" + name)
+	_, query.Withheld = operator.AccessFor(remotes...)
 	for _, path := range args.Paths {
 		if inside, err := filepath.Rel(checkout.Root(), path); err == nil { // agents often give absolute paths
 			path = inside

@@ -23,8 +23,9 @@ func reviewCommand() *cobra.Command {
 		Use:   "review",
 		Short: "Review the checkout that it runs in",
 		Long: `Review the checkout that it runs in: all that differs from the merge base, with
-uncommitted and untracked files unless --head is given. The config and the
-guidelines come from the default branch.
+uncommitted and untracked files unless --head is given. An untracked file that
+is named like a secret, such as .env, is left out. The config and the guidelines
+come from the default branch.
 
 Exit code: 0 clear, 1 blocked, 2 could not finish.`,
 		Example: "  HARNESS_MODELS=openai/gpt-6.2-sol,anthropic/claude-sonnet-5-5 harness review\n  harness review --base HEAD --format json",
@@ -66,10 +67,17 @@ func (l *localReview) run(ctx context.Context) (r report.Report, err error) {
 	if err != nil {
 		return r, err
 	}
-	_, owner, name, _ := checkout.Remote(ctx)
-	change, err := local.FromGit(ctx, reviewer.Operator, owner+"/"+name, compared)
+	remotes, err := checkout.Repositories(ctx)
 	if err != nil {
 		return r, err
+	}
+	_, owner, name, _ := checkout.Remote(ctx)
+	change, err := local.FromGit(ctx, reviewer.Operator, owner+"/"+name, compared, remotes...)
+	if err != nil {
+		return r, err
+	}
+	if notice := change.Lapse(); notice != "" {
+		progress(notice)
 	}
 	change.Progress = progress
 	progress(fmt.Sprintf("Reviewing %s against %s", cmp.Or(l.head, "the working tree"), cmp.Or(compared.BaseRef, "nothing")))

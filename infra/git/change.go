@@ -16,17 +16,24 @@ const maxMessages = 250
 
 // A Change is what a pull request from a head to a base would hold.
 type Change struct {
-	Base     *repo.Snapshot // the merge base; empty before the first commit
-	Head     *repo.Snapshot // a commit, or the working tree, whose Commit is ""
-	Trusted  *repo.Snapshot // the tip of the default branch, else of the base: the source of config and guidelines
-	BaseRef  string         // as a person would name it
-	Branch   string         // the head's branch, if any
-	Messages []string       // of the last 250 commits since the merge base, oldest first
+	Base      *repo.Snapshot // the merge base; empty before the first commit
+	Head      *repo.Snapshot // a commit, or the working tree, whose Commit is ""
+	Trusted   *repo.Snapshot // the tip of the default branch, else of the base: the source of config and guidelines
+	BaseRef   string         // as a person would name it
+	Branch    string         // the head's branch, if any
+	Messages  []string       // of the last 250 commits since the merge base, oldest first
+	Untracked Untracked
+}
+
+// Untracked is the files of a working tree that git neither tracks nor ignores.
+type Untracked struct {
+	Taken  []string // these are in the head
+	Secret []string // these are not, since their names are those of secrets
 }
 
 // Change compares head with its merge base with base. An empty base is the
 // default branch. An empty head is the working tree: staged, unstaged and
-// untracked files, but not ignored ones.
+// untracked files, but not ignored ones, nor untracked secrets.
 func (c *Checkout) Change(ctx context.Context, base, head string) (Change, error) {
 	headRef, parents, err := c.head(ctx, head)
 	if err != nil {
@@ -65,7 +72,7 @@ func (c *Checkout) Change(ctx context.Context, base, head string) (Change, error
 		}
 	}
 	if head == "" {
-		change.Head, err = c.workingTree(ctx)
+		change.Head, change.Untracked, err = c.workingTree(ctx)
 	} else {
 		change.Head, err = c.snapshot(ctx, headRef.commit)
 	}

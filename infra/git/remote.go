@@ -18,6 +18,20 @@ func (c *Checkout) Remote(ctx context.Context) (host, owner, name string, ok boo
 	return "", "", "", false
 }
 
+// Repositories returns OWNER/NAME for every address that a remote fetches from or pushes to.
+func (c *Checkout) Repositories(ctx context.Context) ([]string, error) {
+	listing, err := c.line(ctx, "remote", "--verbose")
+	var names []string
+	for line := range strings.Lines(listing) {
+		_, rest, _ := strings.Cut(line, "\t")
+		address, _, _ := strings.Cut(rest, " ")
+		if _, owner, name, ok := parseRemote(address); ok {
+			names = append(names, owner+"/"+name)
+		}
+	}
+	return names, err
+}
+
 func parseRemote(address string) (host, owner, name string, ok bool) {
 	host, path := splitAddress(address)
 	owner, name, _ = strings.Cut(strings.TrimSuffix(strings.Trim(path, "/"), ".git"), "/")

@@ -14,28 +14,28 @@ import (
 )
 
 // workingTree returns the files as they are now; later edits do not show.
-func (c *Checkout) workingTree(ctx context.Context) (*repo.Snapshot, error) {
-	tree, err := c.stageAll(ctx)
+func (c *Checkout) workingTree(ctx context.Context) (*repo.Snapshot, Untracked, error) {
+	tree, untracked, err := c.stageAll(ctx)
 	if err != nil {
-		return nil, fmt.Errorf("read the working tree: %w", err)
+		return nil, untracked, fmt.Errorf("read the working tree: %w", err)
 	}
 	entries, err := c.entries(ctx, tree)
 	if err != nil {
-		return nil, err
+		return nil, untracked, err
 	}
-	return repo.NewSnapshot("", entries, source{c}), nil
+	return repo.NewSnapshot("", entries, source{c}), untracked, nil
 }
 
 // stageAll stages everything in a copy of the index, and returns its tree. That
 // leaves line endings, ignore rules and sparse checkouts to git.
-func (c *Checkout) stageAll(ctx context.Context) (string, error) {
+func (c *Checkout) stageAll(ctx context.Context) (tree string, untracked Untracked, err error) {
 	dir, err := os.MkdirTemp(c.temp, "index-")
 	if err != nil {
-		return "", err
+		return "", untracked, err
 	}
 	index := filepath.Join(dir, "index")
 	if err := copyIndex(c.index, index); err != nil {
-		return "", err
+		return "", untracked, err
 	}
 	git := func(stdin string, args ...string) (string, error) {
 		cmd := c.command(ctx, args...)
@@ -45,24 +45,29 @@ func (c *Checkout) stageAll(ctx context.Context) (string, error) {
 	}
 	// Not "add --all", which fails on a nested repository that has no commit.
 	if _, err := git("", "add", "--update", "--sparse"); err != nil {
-		return "", err
+		return "", untracked, err
 	}
-	untracked, err := git("", "ls-files", "-z", "--others", "--exclude-standard")
+	others, err := git("", "ls-files", "-z", "--others", "--exclude-standard")
 	if err != nil {
-		return "", err
+		return "", untracked, err
 	}
 	var files strings.Builder
-	for _, path := range records(untracked) {
-		if !strings.HasSuffix(path, "/") { // only a nested repository is listed as a folder
+	for _, path := range records(others) {
+		switch {
+		case strings.HasSuffix(path, "/"): // only a nested repository is listed as a folder
+		case namedLikeSecret(path):
+			untracked.Secret = append(untracked.Secret, path)
+		default:
+			untracked.Taken = append(untracked.Taken, path)
 			files.WriteString(path + "\x00")
 		}
 	}
 	// --remove forgives a file that has vanished since, such as an editor's.
 	if _, err := git(files.String(), "update-index", "--add", "--remove", "--replace", "-z", "--stdin"); err != nil {
-		return "", err
+		return "", untracked, err
 	}
-	tree, err := git("", "write-tree", "--missing-ok")
-	return strings.TrimSpace(tree), err
+	tree, err = git("", "write-tree", "--missing-ok")
+	return strings.TrimSpace(tree), untracked, err
 }
 
 // copyIndex keeps the index's time as well: by it git knows which files may

@@ -9,11 +9,12 @@ import (
 
 // AccessFor says which vendors may see a repository, and which of its files
 // none may. Every entry that matches applies, so one can only narrow another.
-func (o Operator) AccessFor(ownerSlashName string) (allowed func(vendor string) bool, neverSend Globs) {
+// A checkout has an OWNER/NAME for each remote, or none.
+func (o Operator) AccessFor(names ...string) (allowed func(vendor string) bool, neverSend Globs) {
 	neverSend = slices.Clone(o.NeverSend)
 	var lists [][]string
 	for _, a := range o.Repositories {
-		if !matchesRepo(a.Match, ownerSlashName) {
+		if !matchesAny(a.Match, names) {
 			continue
 		}
 		neverSend = append(neverSend, a.NeverSend...)
@@ -29,6 +30,22 @@ func (o Operator) AccessFor(ownerSlashName string) (allowed func(vendor string) 
 		}
 		return true
 	}, neverSend
+}
+
+// Lapsed returns the globs of the entries whose limits a checkout may escape only
+// through its remotes: they name no repository, or what could be a fork.
+func (o Operator) Lapsed(names []string) (globs []string) {
+	for _, a := range o.Repositories {
+		_, name, _ := strings.Cut(a.Match, "/")
+		switch {
+		case matchesAll(a.Match):
+		case matchesAny(a.Match, names):
+			return nil // the operator knows this repository
+		case (a.Vendors != nil || len(a.NeverSend) > 0) && (len(names) == 0 || matchesAny("*/"+name, names)):
+			globs = append(globs, a.Match)
+		}
+	}
+	return globs
 }
 
 // checkAccess refuses an entry that would silently restrict nothing.
@@ -49,6 +66,12 @@ func (f *file) checkAccess(entries []Access, vendors []string) {
 			f.oneOf(item(key, j), &a.Vendors[j], vendors...)
 		}
 	}
+}
+
+func matchesAll(glob string) bool { return strings.Trim(glob, "*/") == "" }
+
+func matchesAny(glob string, names []string) bool {
+	return matchesAll(glob) || slices.ContainsFunc(names, func(name string) bool { return matchesRepo(glob, name) })
 }
 
 func matchesRepo(glob, ownerSlashName string) bool {

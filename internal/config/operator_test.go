@@ -139,3 +139,12 @@ func FuzzParseOperator(f *testing.F) {
 		}
 	})
 }
+
+func TestAnEntryForAllHoldsWithNoRemote(t *testing.T) {
+	for _, glob := range []string{"*/*", "**"} {
+		o := Operator{Repositories: []Access{{Match: glob, Vendors: []string{}}}}
+		if allowed, _ := o.AccessFor(); allowed("openai") || o.Lapsed(nil) != nil {
+			t.Errorf("%s lapsed", glob)
+		}
+	}
+}

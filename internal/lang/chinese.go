@@ -257,6 +257,7 @@ var chinese = map[string]string{
 	"The operator has locked %s, so the config's value was not used.":                                                              "运维人员锁定了 %s，配置中的值未被使用。",
 
 	// harness
+	"The operator's limits for %s do not apply, as no remote of this checkout names such a repository. If this is a copy or a fork of one, run `git remote add NAME URL`.": "运维方对 %s 的限制未生效，因为此检出目录没有指向这类仓库的远程地址。如果这是其副本或 fork，请运行 `git remote add NAME URL`。",
 	"error: %s: %s": "错误：%s：%s",
 	"note: %s: %s":  "提示：%s：%s",
 	"stale: %s: The code that %q quotes is gone, so it is not used.": "已过时：%s：%q 引用的代码已不存在，因此不再使用。",
@@ -273,8 +274,10 @@ var chinese = map[string]string{
 	", ":        "、",
 
 	// report
+	"untracked, and named like a secret":                              "未跟踪，且文件名像是机密文件",
+	"Untracked, and read: %s":                                         "未跟踪，已读取：%s",
 	"**Findings that do not fit here: %d.** They count all the same.": "**另有 %d 个问题这里放不下。** 它们同样有效。",
-	"%s, never blocking": "%s，不阻塞合并",
+	"%s, never blocking":                                              "%s，不阻塞合并",
 	"The next try is at %s, or at once on `/harness review`. A maintainer can pass this head with `/harness override REASON`.": "下次重试在 %s，发送 `/harness review` 可立即重试。维护者可以用 `/harness override REASON` 放行当前提交。",
 	"To try again: `/harness review`. A maintainer can pass this head with `/harness override REASON`.":                        "重试：`/harness review`。维护者可以用 `/harness override REASON` 放行当前提交。",
 	"Wrong? `/harness waive %s false-positive: REASON`.":                                                                       "判断有误？`/harness waive %s false-positive: REASON`。",

@@ -63,19 +63,20 @@ func Offline(operator config.Operator) (*Reviewer, error) {
 	return &Reviewer{Operator: operator, models: described, connectors: new(mcp.Connectors), secrets: mask.New(), spending: store.NewMemory()}, nil
 }
 
-// Session opens the models that may see a repository. Its spending stops at
+// Session opens the models that may see a change. Its spending stops at
 // limit, and at any more caps, which the Reviewer's sessions share by scope.
 // observe may be nil.
-func (r *Reviewer) Session(ctx context.Context, repo string, limit float64, observe func(agent.Event), more ...budget.Cap) (*agent.Session, error) {
+func (r *Reviewer) Session(ctx context.Context, c Change, limit float64, observe func(agent.Event), more ...budget.Cap) (*agent.Session, error) {
 	own := budget.Cap{Setting: "budget.review", Scope: fmt.Sprint("run/", r.sessions.Add(1)), Limit: limit}
-	opts := r.Options(repo)
+	opts := r.Options(c.Repo, c.Remotes...)
 	opts.Observe, opts.Budget = observe, budget.New(r.spending, append([]budget.Cap{own}, more...)...)
 	return agent.NewSession(ctx, opts)
 }
 
 // Options are a repository's, for a caller that brings its own budget and journal.
-func (r *Reviewer) Options(repo string) agent.Options {
-	allowed, _ := r.Operator.AccessFor(repo)
+// Its checkout's remotes can only narrow them.
+func (r *Reviewer) Options(repo string, remotes ...string) agent.Options {
+	allowed, _ := r.Operator.AccessFor(append([]string{repo}, remotes...)...)
 	return agent.Options{
 		Models: slices.DeleteFunc(slices.Clone(r.models), func(m *agent.Model) bool { return !allowed(m.Vendor) }),
 		Roles:  r.Operator.Roles, Secrets: r.secrets, Retry: r.Operator.Timing.ModelRetry(),
@@ -85,7 +86,7 @@ func (r *Reviewer) Options(repo string) agent.Options {
 
 // Review takes a change to a verdict. observe and more are as for [Reviewer.Session].
 func (r *Reviewer) Review(ctx context.Context, c Change, observe func(agent.Event), more ...budget.Cap) (report.Report, error) {
-	session, err := r.Session(ctx, c.Repo, c.Config.Budget.Review, observe, more...)
+	session, err := r.Session(ctx, c, c.Config.Budget.Review, observe, more...)
 	if err != nil {
 		return report.Report{}, err
 	}

@@ -47,6 +47,7 @@ func (r Report) cut(s size) Report {
 	}
 	f, total := &r.Files, r.Files.total()
 	f.Unread, f.LeftOut, f.Guidelines = texts(f.Unread), first(f.LeftOut, s.items), texts(f.Guidelines)
+	f.Untracked = texts(f.Untracked)
 	for i := range f.LeftOut {
 		f.LeftOut[i].Path = text(f.LeftOut[i].Path)
 	}

@@ -50,8 +50,31 @@ type Files struct {
 	Read       int            `json:"read"`
 	Unread     []string       `json:"unread,omitempty"`
 	LeftOut    []repo.Skipped `json:"left_out,omitempty"`
+	Untracked  []string       `json:"untracked,omitempty"` // those of the read files that git does not track
 	Guidelines []string       `json:"guidelines,omitempty"`
 	Omitted    int            `json:"omitted,omitempty"` // cut from Unread and LeftOut, for room
+}
+
+// secret is why an untracked file such as .env is left out.
+const secret repo.Reason = "secret"
+
+// AddUntracked accounts for a working tree's untracked files: those that the review was given, and the secrets that it was not.
+func (f *Files) AddUntracked(given, secrets []string) {
+	unread := map[string]bool{}
+	for _, path := range f.Unread {
+		unread[path] = true
+	}
+	for _, s := range f.LeftOut {
+		unread[s.Path] = true
+	}
+	if f.Read > 0 { // a change that is too large lists no file as unread
+		f.Untracked = slices.DeleteFunc(slices.Clone(given), func(path string) bool { return unread[path] })
+	}
+	var first []repo.Skipped // a long list is cut at its end
+	for _, path := range secrets {
+		first = append(first, repo.Skipped{Path: path, Reason: secret})
+	}
+	f.LeftOut = append(first, f.LeftOut...)
 }
 
 func (f Files) total() int { return f.Read + len(f.Unread) + len(f.LeftOut) + f.Omitted }

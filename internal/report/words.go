@@ -143,6 +143,8 @@ func (r Report) reason(reason repo.Reason) string {
 		return say.F("lock file")
 	case repo.Binary:
 		return say.F("binary")
+	case secret:
+		return say.F("untracked, and named like a secret")
 	case review.Own:
 		return say.F("the App's own record")
 	case review.Withheld:
@@ -197,7 +199,7 @@ func (r Report) figures() string {
 	return strings.Join(append(parts, say.F("%.0f s", r.Seconds), cost), " · ")
 }
 
-// coverage lists the files that were not read, and the guidelines that were.
+// coverage lists the files that were not read, and the untracked files and guidelines that were.
 func (r Report) coverage() []string {
 	const most = 40
 	say := r.Language
@@ -218,6 +220,7 @@ func (r Report) coverage() []string {
 	if f.Omitted > 0 {
 		lines = append(lines, say.F("%d more", f.Omitted))
 	}
+	add(len(f.Untracked), func(i int) string { return say.F("Untracked, and read: %s", markdown.Code(f.Untracked[i])) })
 	add(len(f.Guidelines), func(i int) string { return say.F("Guidelines: %s", markdown.Code(f.Guidelines[i])) })
 	return lines
 }
