@@ -41,7 +41,7 @@ func converse[T any](ctx context.Context, s *Session, m *Model, task Task[T]) (A
 	form := task.form()
 	value, call, err := untilSubmitted(ctx, c, form)
 	if c.slips == maxSlips {
-		err = cmp.Or(s.note(ctx, c.who, Abandoned, err.Error()), err)
+		err = cmp.Or(s.note(ctx, c.who, abandoned, err.Error()), err)
 	}
 	if err != nil {
 		return Answer[T]{}, err
@@ -183,9 +183,9 @@ func (c *conversation) use(ctx context.Context, call ToolCall, position, limit i
 		return result{}, err
 	}
 	res, cut := c.set.keep(c.session.opts.Secrets.Text(output), limit)
-	kind := UsedTool
+	kind := usedTool
 	if cut {
-		kind = Cut
+		kind = cutOutput
 	}
 	return res, c.session.note(ctx, c.who, kind, fmt.Sprintf("%s: %d bytes", describe(call), len(output)))
 }

@@ -40,12 +40,13 @@ type EventKind string
 const (
 	Called    EventKind = "call"
 	Failed    EventKind = "failure"
-	UsedTool  EventKind = "tool"
-	Cut       EventKind = "cut" // a tool's output was shown in part
 	Compacted EventKind = "compaction"
-	Skipped   EventKind = "skip" // a checkpoint or a sub-agent gave no answer, and the agent went on without
 	Finished  EventKind = "finish"
-	Abandoned EventKind = "abandon" // the conversation led nowhere, and is not to be resumed
+
+	usedTool  EventKind = "tool"
+	cutOutput EventKind = "cut"     // a tool's output was shown in part
+	skipped   EventKind = "skip"    // a checkpoint or a sub-agent gave no answer, and the agent went on without
+	abandoned EventKind = "abandon" // the conversation led nowhere, and is not to be resumed
 )
 
 // past is what a journal says about the run so far. A run resumes by running
@@ -74,7 +75,7 @@ func recall(events []Event) *past {
 				p.replies[who] = map[string][]Reply{}
 			}
 			p.replies[who][e.Request] = append(p.replies[who][e.Request], *e.Reply)
-		case e.Kind == Abandoned:
+		case e.Kind == abandoned:
 			delete(p.replies, who)
 			maps.DeleteFunc(p.noted, func(s step, _ int) bool { return s.speaker == who })
 		case e.Kind == Failed && strings.HasPrefix(e.Detail, string(TooLong)):
@@ -126,12 +127,12 @@ func (s *Session) note(ctx context.Context, who speaker, kind EventKind, detail 
 func (c *conversation) aside(ctx context.Context, what string, run func(name string) (string, error)) (string, error) {
 	c.asides++
 	what = fmt.Sprint(what, " ", c.asides)
-	if c.session.passed(step{c.who, Skipped, what}) {
+	if c.session.passed(step{c.who, skipped, what}) {
 		return "", ErrNoAnswer
 	}
 	answer, err := run(c.who.agent + " (" + what + ")")
 	if errors.Is(err, ErrNoAnswer) {
-		if err := c.session.note(ctx, c.who, Skipped, what); err != nil {
+		if err := c.session.note(ctx, c.who, skipped, what); err != nil {
 			return "", err
 		}
 	}

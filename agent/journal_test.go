@@ -53,14 +53,14 @@ func TestARunKilledAtAnyEventPaysForNoCallTwice(t *testing.T) {
 		helper func(int, Request) (Reply, error)
 		shows  []EventKind
 	}{
-		"with checkpoints and sub-agents":    {assistant("first"), []EventKind{Compacted, Failed, Cut}},
-		"when those were down, and are back": {always(failure(Refused)).answer, []EventKind{Skipped}},
+		"with checkpoints and sub-agents":    {assistant("first"), []EventKind{Compacted, Failed, cutOutput}},
+		"when those were down, and are back": {always(failure(Refused)).answer, []EventKind{skipped}},
 		"when only the later ones gave up": {func(n int, req Request) (Reply, error) {
 			if n >= 2 {
 				return Reply{Text: "no"}, nil
 			}
 			return assistant("first")(n, req)
-		}, []EventKind{Abandoned}},
+		}, []EventKind{abandoned}},
 	} {
 		t.Run(name, func(t *testing.T) {
 			run := func(journal *log, helper func(int, Request) (Reply, error)) *Session {
@@ -121,7 +121,7 @@ func TestAnAbandonedConversationIsNotReplayed(t *testing.T) {
 		t.Fatalf("err = %v", err)
 	}
 	finish(t, session(opts), task(emit))
-	if n := journal.count(Cut, "emit"); n != 2 {
+	if n := journal.count(cutOutput, "emit"); n != 2 {
 		t.Errorf("the journal shows %d reads, want one of each conversation", n)
 	}
 }

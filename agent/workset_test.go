@@ -90,7 +90,7 @@ func TestAnEvictedResultCanBeHadAgain(t *testing.T) {
 			finish(t, session(opts), task(emit))
 			wantIn(t, v.last().Messages[0].Text, "its result is set aside as r1.")
 			wantIn(t, contents(v.last()), "<read-0>")
-			if journal.count(Compacted, "evicted") == 0 || journal.count(Compacted, "checkpoint") > 0 || journal.count(Cut, "emit") == 0 {
+			if journal.count(Compacted, "evicted") == 0 || journal.count(Compacted, "checkpoint") > 0 || journal.count(cutOutput, "emit") == 0 {
 				t.Errorf("want cuts and eviction alone in the journal: %v", journal.events)
 			}
 		})

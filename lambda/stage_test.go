@@ -18,6 +18,7 @@ import (
 
 	"harness/infra/aws"
 	"harness/internal/bottest"
+	"harness/internal/config"
 	"harness/internal/fakeaws"
 	"harness/internal/fakegithub"
 	"harness/internal/fakemodels"
@@ -62,7 +63,7 @@ func serve(t testing.TB, h http.Handler) string {
 func (s *stage) setUp(timing string) {
 	operator, keys := s.models.Operator(serve(s.t, s.models))
 	settings := aws.Settings{
-		aws.OperatorFile: operator + timing, "HARNESS_GITHUB_API_URL": serve(s.t, s.api),
+		config.OperatorFile: operator + timing, "HARNESS_GITHUB_API_URL": serve(s.t, s.api),
 		"HARNESS_GITHUB_APP_ID":      strconv.FormatInt(s.github.AppID, 10),
 		"HARNESS_GITHUB_PRIVATE_KEY": string(s.github.PrivateKey()), "HARNESS_GITHUB_WEBHOOK_SECRET": s.github.WebhookSecret,
 	}

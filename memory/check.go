@@ -62,12 +62,12 @@ func (f Folder) Breaches(base, head Folder, maxFiles int, say lang.Language) []P
 	var problems []Problem
 	merged := f
 	for _, old := range base {
-		if _, kept := head.File(old.Path); !kept {
+		if _, kept := head.file(old.Path); !kept {
 			merged = merged.without(old.Path)
 		}
 	}
 	for _, file := range head {
-		old, existed := base.File(file.Path)
+		old, existed := base.file(file.Path)
 		if !existed {
 			merged = merged.with(file)
 		}

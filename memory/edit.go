@@ -62,7 +62,7 @@ func (e *edit) follow(merges []merger) bool {
 			continue
 		}
 		// If the lesson's own topic went into that file, so does the lesson.
-		if into, _ = e.folder.File(into.Path); topic(m.From) == topic(e.lesson.File) && e.placedIn(into) || e.placed() {
+		if into, _ = e.folder.file(into.Path); topic(m.From) == topic(e.lesson.File) && e.placedIn(into) || e.placed() {
 			return true
 		}
 	}
@@ -100,7 +100,7 @@ func (e *edit) evict(planned []string) bool {
 		if !trial.take(trial.folder.remove(victim)) {
 			continue
 		}
-		if file, kept := trial.folder.File(victim.File); kept && trial.placedIn(file) || !kept && trial.placed() {
+		if file, kept := trial.folder.file(victim.File); kept && trial.placedIn(file) || !kept && trial.placed() {
 			*e = *trial
 			return true
 		}

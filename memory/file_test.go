@@ -41,7 +41,7 @@ func FuzzParse(f *testing.F) {
 		if !ok || !next.Has("New") {
 			t.Fatal("no lesson gets in")
 		}
-		if after, _ := next.File(file.Path); !strings.Contains(prompt.Squeeze(after.String()), prompt.Squeeze(file.String())) && !file.derived() {
+		if after, _ := next.file(file.Path); !strings.Contains(prompt.Squeeze(after.String()), prompt.Squeeze(file.String())) && !file.derived() {
 			t.Fatalf("became %q", after.String())
 		}
 	})

@@ -70,8 +70,8 @@ func (f Folder) Has(title string) bool {
 	return slices.ContainsFunc(f.Entries(), func(e Entry) bool { return Key(e.Title) == Key(title) })
 }
 
-// File returns the file with a path, or false.
-func (f Folder) File(path string) (File, bool) {
+// file returns the file with a path, or false.
+func (f Folder) file(path string) (File, bool) {
 	i := slices.IndexFunc(f, func(file File) bool { return file.Path == path })
 	if i < 0 {
 		return File{}, false

@@ -61,7 +61,7 @@ func (f Folder) Drop(title string) (Folder, Change, bool) {
 }
 
 func (f Folder) remove(entry Entry) (Folder, Change, bool) {
-	file, _ := f.File(entry.File)
+	file, _ := f.file(entry.File)
 	i := slices.IndexFunc(file.Entries, func(e Entry) bool { return e.text == entry.text })
 	if i < 0 || file.frozen {
 		return f, Change{}, false

@@ -84,7 +84,7 @@ func TestMergeKeepsWordsAndReach(t *testing.T) {
 		for _, b := range fronts[:2] {
 			before := folderOf(t, files{"a.md": a + "## A\n", "b.md": b + "## B\n"})
 			after, _, ok := before.Add(lesson("c.md", "New", 1), Plan{Merge: []merger{{"b", "a"}}}, Terms{MaxFiles: 2})
-			if _, added := after.File(Dir + "/c.md"); !ok || !added {
+			if _, added := after.file(Dir + "/c.md"); !ok || !added {
 				t.Fatalf("no merge of %q and %q", a, b)
 			}
 			for _, word := range notInName.Split(a+b, -1) {

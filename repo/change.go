@@ -10,7 +10,7 @@ import (
 
 // Limits of one change, counted after exclusions.
 const (
-	MaxChangedFiles = 5000
+	maxChangedFiles = 5000
 	maxChangedText  = 64 << 20
 )
 
@@ -57,8 +57,8 @@ func Compare(ctx context.Context, base, head *Snapshot, exclude func(path string
 			files = append(files, f)
 		}
 	}
-	if len(files) > MaxChangedFiles {
-		return Change{}, fmt.Errorf("%w: %d files, and the limit is %d", ErrTooLarge, len(files), MaxChangedFiles)
+	if len(files) > maxChangedFiles {
+		return Change{}, fmt.Errorf("%w: %d files, and the limit is %d", ErrTooLarge, len(files), maxChangedFiles)
 	}
 	before, err := base.contents(ctx, files, func(f File) Entry { return f.Old })
 	if err != nil {

@@ -83,7 +83,7 @@ func TestCompare(t *testing.T) {
 
 func TestCompareRefusesPastItsLimit(t *testing.T) {
 	head := files{}
-	for i := range repo.MaxChangedFiles + 1 {
+	for i := range 5001 {
 		head[fmt.Sprint(i)] = "x"
 	}
 	if _, err := compare(t, nil, head); !errors.Is(err, repo.ErrTooLarge) {

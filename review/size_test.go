@@ -82,7 +82,7 @@ func TestPastALimitNothingPasses(t *testing.T) {
 	line := strings.Repeat("x;", 800_000)
 	for says, head := range map[string]files{
 		"larger than 2 MiB": {"app.js": strings.Repeat("x", 5<<20)},
-		"5001 files":        many(repo.MaxChangedFiles+1, 1),
+		"5001 files":        many(5001, 1),
 		"tokens of patches": {"a.js": line, "b.js": line, "c.js": line},
 	} {
 		s := newScene(t, nil, head)

@@ -14,13 +14,10 @@ import (
 	"harness/internal/config"
 )
 
-// OperatorFile is the key of [Settings] that holds the text of the operator's file.
-const OperatorFile = config.OperatorFile
-
 // keepSettings is how long a changed secret takes to reach a running function.
 const keepSettings = time.Minute
 
-// Settings are the product's variables, by their usual names, and [OperatorFile].
+// Settings are the product's variables, by their usual names, and [config.OperatorFile].
 type Settings = config.Settings
 
 // A Secret holds [Settings] as one JSON object of strings.

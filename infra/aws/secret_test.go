@@ -58,7 +58,7 @@ func TestAnUnreadableSecretIsNeitherShownNorOverwritten(t *testing.T) {
 }
 
 func TestTheOperatorsFileMayNameAChosenModel(t *testing.T) {
-	o, err := aws.Settings{"HARNESS_MODELS": "openai/a", aws.OperatorFile: "roles: {predict: [openai/a]}\njournal_days: 7"}.Operator()
+	o, err := aws.Settings{"HARNESS_MODELS": "openai/a", config.OperatorFile: "roles: {predict: [openai/a]}\njournal_days: 7"}.Operator()
 	if err != nil || len(o.Models) != 1 || o.JournalDays != 7 {
 		t.Errorf("Operator = %+v, %v", o, err)
 	}

@@ -98,7 +98,7 @@ func TestTimelineShowsEachEventOnOneLineWithTotals(t *testing.T) {
 	err := Timeline(&got, []agent.Event{
 		{Time: at(2), Took: 2 * time.Second, Kind: agent.Called, Agent: "read", Model: "a/x", Detail: "search",
 			Usage: agent.Usage{Input: 900, Cached: 100, Output: 40}, Cost: new(0.0125)},
-		{Time: at(3), Kind: agent.Cut, Agent: "read", Model: "a/x", Detail: "two\n\tlines\x1b[2J"},
+		{Time: at(3), Kind: "cut", Agent: "read", Model: "a/x", Detail: "two\n\tlines\x1b[2J"},
 		{Time: at(4), Took: time.Second, Kind: agent.Failed, Agent: "verify", Model: "b/y", Detail: "cut off", Usage: agent.Usage{Input: 50, Output: 10}},
 	})
 	const want = `AT    AGENT   MODEL  EVENT    TOOK  IN   CACHED  OUT  COST     DETAIL
