@@ -1,6 +1,7 @@
 package bot_test
 
 import (
+	"strings"
 	"testing"
 	"time"
 
@@ -36,6 +37,18 @@ func TestCommandsThatLeaveTheBlockStanding(t *testing.T) {
 		} {
 			s.Free(func() { s.Holds(s.Command(pull, c.user, c.text), c.reply...) })
 			s.Expect(pull, "failure")
+		}
+	})
+}
+
+func TestOnlyACommentsFirstCommandIsTaken(t *testing.T) {
+	bottest.Play(t, nil, func(s *bottest.Scene) {
+		s.Start()
+		pull := s.Blocked()
+		s.Holds(s.Command(pull, "dev", "/harness stop\n/harness status"), "Only the first command")
+		s.Holds(s.Command(pull, "maintainer", "/harness waive H1 false-positive: it adds\n/harness override swallowed"), "Applied", "Only the first command")
+		if summary := s.Summary(pull); !strings.Contains(summary, "it adds") || strings.Contains(summary, "swallowed") {
+			t.Errorf("the summary is:\n%s", summary)
 		}
 	})
 }

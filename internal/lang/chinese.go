@@ -48,6 +48,13 @@ var chinese = map[string]string{
 	"The likely commit is %s, or one just before it: the run at %s did not show this failure.":          "可能的提交是 %s 或紧挨着它的前几个：%s 上的运行没有出现这个失败。",
 
 	// command
+	"The finding's ID is missing.":                                            "缺少问题的 ID。",
+	"A waiver is for one finding: write a comment for each.":                  "一次豁免只针对一个问题：请为每个问题各写一条评论。",
+	"The kind is missing.":                                                    "缺少类型。",
+	"There is no kind %s.":                                                    "没有 %s 这种类型。",
+	"There is no kind %s. Did you mean %s?":                                   "没有 %s 这种类型。是否想写 %s？",
+	"The reason is missing.":                                                  "缺少理由。",
+	"The reason names no issue, such as `#12`, `SHOP-12` or a URL.":           "理由中没有写明 issue，例如 `#12`、`SHOP-12` 或一个 URL。",
 	"Reviews what has not been read. With `full`, reads everything again.":    "审查尚未读过的部分。加上 `full` 则全部重读。",
 	"Answers a question about the change.":                                    "回答关于这次变更的问题。",
 	"Has another model family look at a blocker once more, with your reason.": "请另一个模型家族结合你的理由，再看一次某个阻塞问题。",
@@ -77,6 +84,7 @@ var chinese = map[string]string{
 	"anyone":                                              "任何人",
 
 	// orders
+	"Only the first command of your comment was taken. Write each of the others in a comment of its own.": "只处理了这条评论中的第一条命令。其余命令请各写一条评论。",
 	"**Refused.** %s":         "**已拒绝。** %s",
 	"`/harness %s` needs %s.": "`/harness %s` 需要 %s。",
 

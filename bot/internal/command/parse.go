@@ -12,6 +12,7 @@ import (
 	"github.com/yuin/goldmark/text"
 
 	"harness/internal/markdown"
+	"harness/internal/nearest"
 )
 
 // maxText is the most bytes kept of a reason or a question.
@@ -22,9 +23,11 @@ type Command struct {
 	Name      string `json:"name"` // as typed, in lower case: it may be no command at all
 	Malformed bool   `json:"malformed,omitempty"`
 	Finding   string `json:"finding,omitempty"` // empty if left to the thread
-	Kind      string `json:"kind,omitempty"`
+	Kind      string `json:"kind,omitempty"`    // as typed, if it is none of the kinds
 	Full      bool   `json:"full,omitempty"`
-	Text      string `json:"text,omitempty"` // the reason or the question
+	Text      string `json:"text,omitempty"`    // the reason or the question
+	Several   bool   `json:"several,omitempty"` // a waiver names more than one finding
+	More      bool   `json:"more,omitempty"`    // another command followed, and was dropped
 }
 
 // Besides ASCII, these take what a Chinese input method types.
@@ -35,7 +38,9 @@ const (
 
 var (
 	opening   = regexp.MustCompile(`(?i)^` + space + `*[/／]harness(?:$|` + separator + `+)`)
-	firstWord = regexp.MustCompile(`^([^\s\p{Zs}:：,，.。!！?？]*)` + separator + `*`)
+	firstWord = regexp.MustCompile(`^(\p{Han}+|[^\s\p{Zs}\p{Han}:：,，.。!！?？]*)` + separator + `*`) // Chinese needs no space before it
+	dash      = regexp.MustCompile(`^(?:-+` + space + `|[–—－]+)` + space + `*`)
+	joiner    = regexp.MustCompile(`(?i)^(?:and|[&+/、和])?` + space + `*`)
 	findingID = regexp.MustCompile("(?i)^[`*#]*(H[0-9]{1,6})\\b[`*]*" + separator + `*`)
 	kindName  = regexp.MustCompile("(?i)^`?(" + strings.ReplaceAll(strings.Join(kinds, "|"), "-", "[-_ ]?") + ")\\b`?" + separator + `*`)
 	worded    = regexp.MustCompile(`^[^?？]*[\pL\pN]`) // "override?" asks, and gives no reason
@@ -43,7 +48,8 @@ var (
 )
 
 // Parse finds the first line of a comment that starts with /harness, outside
-// quotes, lists, code and HTML. What follows that line belongs to its reason.
+// quotes, lists, code and HTML. What follows that line belongs to its reason,
+// as far as another command.
 func Parse(comment string) (Command, bool) {
 	if !strings.Contains(strings.ToLower(comment), "harness") {
 		return Command{}, false
@@ -60,15 +66,34 @@ func Parse(comment string) (Command, bool) {
 			if !ok || !startsLine(block, run) {
 				continue
 			}
-			line := source[run.Segment.Start:]
-			if prefix := opening.Find(line); bytes.Contains(prefix, []byte("\n")) { // the next line is prose, not a name
-				return Command{Name: Help}, true
-			} else if prefix != nil {
-				return parse(string(line[len(prefix):])), true
+			if start := run.Segment.Start; opening.Match(source[start:]) {
+				end := nextCommand(document, source, start)
+				c := parse(string(source[start:end]))
+				c.More = end < len(source)
+				return c, true
 			}
 		}
 	}
 	return Command{}, false
+}
+
+// nextCommand returns where a later line outside code and HTML starts with /harness, or else the end.
+// It takes more than Parse does: a line that runs on from a list was meant as no reason either.
+func nextCommand(node ast.Node, source []byte, after int) int {
+	if node.Type() == ast.TypeInline || node.IsRaw() {
+		return len(source)
+	}
+	for _, line := range node.Lines().Sliced(0, node.Lines().Len()) {
+		if start := bytes.LastIndexByte(source[:line.Start], '\n') + 1; start > after && opening.Match(source[start:line.Stop]) {
+			return start
+		}
+	}
+	for child := node.FirstChild(); child != nil; child = child.NextSibling() {
+		if start := nextCommand(child, source, after); start < len(source) {
+			return start
+		}
+	}
+	return len(source)
 }
 
 func startsLine(paragraph ast.Node, run *ast.Text) bool {
@@ -77,7 +102,12 @@ func startsLine(paragraph ast.Node, run *ast.Text) bool {
 	return found
 }
 
-func parse(rest string) Command {
+func parse(written string) Command {
+	prefix := opening.FindString(written)
+	if strings.Contains(prefix, "\n") { // the next line is prose, not a name
+		return Command{Name: Help}
+	}
+	rest := written[len(prefix):]
 	word := firstWord.FindStringSubmatch(rest)
 	c := Command{Name: cmp.Or(markdown.Clip(strings.ToLower(word[1]), 40), Help)}
 	if s, known := lookup(c.Name); known {
@@ -99,6 +129,9 @@ func parseReview(c *Command, rest string) bool {
 }
 
 func parseText(c *Command, rest string) bool {
+	if !strings.Contains(rest, "\n- ") { // or the dash starts a list
+		rest = dash.ReplaceAllString(rest, "")
+	}
 	c.Text = markdown.Clip(strings.TrimSpace(rest), maxText)
 	return worded.MatchString(c.Text)
 }
@@ -119,9 +152,13 @@ func Remark(comment string) Command {
 func parseDispute(c *Command, rest string) bool { return parseText(c, takeFinding(c, rest)) }
 
 func parseWaive(c *Command, rest string) bool {
-	rest = takeFinding(c, rest)
+	rest = dash.ReplaceAllString(takeFinding(c, rest), "")
+	if c.Several = c.Finding != "" && findingID.MatchString(joiner.ReplaceAllString(rest, "")); c.Several {
+		return false
+	}
 	kind := kindName.FindStringSubmatch(rest)
 	if kind == nil {
+		c.Kind = typedKind(rest)
 		return false
 	}
 	letters := strings.NewReplacer("-", "", "_", "", " ", "")
@@ -131,6 +168,20 @@ func parseWaive(c *Command, rest string) bool {
 		}
 	}
 	return parseText(c, rest[len(kind[0]):]) && (c.Kind != "out-of-scope" || issueName.MatchString(c.Text))
+}
+
+// typedKind returns the words that stand where a kind should: as many as come near one, or else the first.
+func typedKind(rest string) string {
+	const mostWords = 3 // of a kind
+	rest = markdown.Clip(rest, 40)
+	words := strings.Fields(rest[:strings.IndexAny(rest+":", ":：,，\n")])
+	for n := min(len(words), mostWords); n > 1; n-- {
+		typed := strings.Join(words[:n], " ")
+		if _, near := nearest.Match(typed, kinds); near {
+			return strings.TrimRight(typed, " -")
+		}
+	}
+	return strings.Join(words[:min(len(words), 1)], "")
 }
 
 func takeFinding(c *Command, rest string) string {

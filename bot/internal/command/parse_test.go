@@ -20,7 +20,6 @@ var typed = map[string]Command{
 	"/harness Rview":                     {Name: "rview"},
 
 	"Fixed.\r\n/harness review\r\nThanks!":               {Name: Review},
-	"/harness status\n/harness override x":               {Name: Status},
 	"> /harness override x\n\n/harness status":           {Name: Status},
 	"```\n/harness override x\n```\n/harness status":     {Name: Status},
 	"<!-- /harness override x -->\n/harness status":      {Name: Status},
@@ -32,6 +31,23 @@ var typed = map[string]Command{
 	"/harness waive H12 False Positive：调用方持有锁":           {Name: Waive, Finding: "H12", Kind: "false-positive", Text: "调用方持有锁"},
 	"/harness waive **H1** `large_refactor`:\nnext week": {Name: Waive, Finding: "H1", Kind: "large-refactor", Text: "next week"},
 	"/harness waive out-of-scope: SHOP-12":               {Name: Waive, Kind: "out-of-scope", Text: "SHOP-12"},
+
+	"/harness waive H1 false positive - we refund once": {Name: Waive, Finding: "H1", Kind: "false-positive", Text: "we refund once"},
+	"/harness waive H1 – needs-decision——等产品":           {Name: Waive, Finding: "H1", Kind: "needs-decision", Text: "等产品"},
+	"/harness override -- the outage":                   {Name: Override, Text: "the outage"},
+	"/harness dispute H1 -1 is valid":                   {Name: Dispute, Finding: "H1", Text: "-1 is valid"},
+	"/harness override\n- one\n- two":                   {Name: Override, Text: "- one\n- two"},
+	"/harness ask为什么？":                                  {Name: Ask, Text: "为什么？"},
+	"/harness review full吧":                             {Name: Review, Full: true},
+	"/harness 帮助":                                       {Name: "帮助"},
+
+	"/harness status\n/harness override x":              {Name: Status, More: true},
+	"/harness\n/harness status":                         {Name: Help, More: true},
+	"/harness override a\r\nb\r\n\r\n ／Harness stop\nc": {Name: Override, Text: "a\nb", More: true},
+	"/harness override\n/harness status":                {Name: Override, Malformed: true, More: true},
+	"/harness override a\n- b\n/harness status":         {Name: Override, Text: "a\n- b", More: true},
+	"/harness ask why\n```\n/harness ci\n```":           {Name: Ask, Text: "why\n```\n/harness ci\n```"},
+	"/harness ask why\n> /harness ci":                   {Name: Ask, Text: "why\n> /harness ci"},
 }
 
 func TestWhatPeopleType(t *testing.T) {

@@ -156,9 +156,32 @@ func (c Command) Problem(say lang.Language) string {
 		}
 		return say.F("There is no command %s. `/harness help` lists them.", markdown.Code(c.Name))
 	case c.Malformed, (c.Name == Waive || c.Name == Dispute) && c.Finding == "":
-		return say.F("Write it as %s, such as %s.", s.written(s.usage), s.written(s.example)) + " " + s.help(say)
+		usage := say.F("Write it as %s, such as %s.", s.written(s.usage), s.written(s.example)) + " " + s.help(say)
+		if c.Name == Waive {
+			return c.waiverFault(say) + " " + usage
+		}
+		return usage
 	}
 	return ""
+}
+
+// waiverFault names the first thing that is wrong with a waiver that cannot be read.
+func (c Command) waiverFault(say lang.Language) string {
+	switch near, isNear := nearest.Match(c.Kind, kinds); {
+	case c.Finding == "":
+		return say.F("The finding's ID is missing.")
+	case c.Several:
+		return say.F("A waiver is for one finding: write a comment for each.")
+	case c.Kind == "":
+		return say.F("The kind is missing.")
+	case !isNear:
+		return say.F("There is no kind %s.", markdown.Code(c.Kind))
+	case near != c.Kind:
+		return say.F("There is no kind %s. Did you mean %s?", markdown.Code(c.Kind), markdown.Code(near))
+	case !worded.MatchString(c.Text):
+		return say.F("The reason is missing.")
+	}
+	return say.F("The reason names no issue, such as `#12`, `SHOP-12` or a URL.")
 }
 
 // Table is the help, in Markdown.

@@ -27,6 +27,18 @@ func TestAProblemSaysHowToWriteTheCommand(t *testing.T) {
 		"/harness @everyone":          "There is no command `@everyone`. `/harness help`",
 		"/harness override":           "such as `/harness override the outage cannot wait`",
 		"/harness dispute it is fine": "Write it as `/harness dispute H3 REASON`",
+
+		"/harness waive H1 out-of-scope: later":       "The reason names no issue",
+		"/harness waive H1 H2 false-positive: no":     "one finding",
+		"/harness waive H1, h2: false-positive: no":   "one finding",
+		"/harness waive H1 and H2 false-positive: no": "one finding",
+		"/harness waive H1、H2 false-positive：no":      "one finding",
+		"/harness waive H1 false-postive: no":         "no kind `false-postive`. Did you mean `false-positive`?",
+		"/harness waive H1 out of scop - see #1":      "no kind `out of scop`. Did you mean `out-of-scope`?",
+		"/harness waive H1 wontfix: no":               "no kind `wontfix`. Write it as",
+		"/harness waive H1":                           "The kind is missing",
+		"/harness waive H1 false-positive":            "The reason is missing",
+		"/harness waive false-positive: no":           "The finding's ID is missing",
 	} {
 		if c, _ := Parse(comment); !strings.Contains(c.Problem("en"), want) {
 			t.Errorf("%q: got %q, want %q in it", comment, c.Problem("en"), want)

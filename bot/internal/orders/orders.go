@@ -81,6 +81,7 @@ type Clerk struct {
 	Book   *Book
 	Record post.Saver
 	Log    *slog.Logger
+	Say    lang.Language
 	Pulls  interface {
 		Place
 		Threads
@@ -170,9 +171,13 @@ func (c Clerk) reply(ctx context.Context, o *Order) error {
 	if err := c.Record.Save(ctx); err != nil {
 		return err
 	}
-	if o.Thread != 0 {
-		return c.Pulls.Reply(ctx, o.Number, o.Thread, marker+o.Reply)
+	body := marker + o.Reply
+	if o.Command.More {
+		body += "\n\n" + c.Say.F("Only the first command of your comment was taken. Write each of the others in a comment of its own.")
 	}
-	_, err := c.place(o).CreateComment(ctx, o.Number, marker+o.Reply)
+	if o.Thread != 0 {
+		return c.Pulls.Reply(ctx, o.Number, o.Thread, body)
+	}
+	_, err := c.place(o).CreateComment(ctx, o.Number, body)
 	return err
 }

@@ -11,7 +11,7 @@ import (
 )
 
 func (p *pass) clerk() orders.Clerk {
-	return orders.Clerk{Book: &p.state.Orders, Record: p.record, Log: p.Log, Pulls: p.github}
+	return orders.Clerk{Book: &p.state.Orders, Record: p.record, Log: p.Log, Say: p.Say(), Pulls: p.github}
 }
 
 // obey decides each new command and, if there was one, publishes at once: no

@@ -26,7 +26,7 @@ var events = map[string]event{
 }
 
 func (l *loop) clerk() orders.Clerk {
-	return orders.Clerk{Book: &l.Orders, Record: l.record, Log: l.Log, Pulls: l.github, Issues: l.tracker}
+	return orders.Clerk{Book: &l.Orders, Record: l.record, Log: l.Log, Say: l.Say(), Pulls: l.github, Issues: l.tracker}
 }
 
 // obey takes in commands and answers.
