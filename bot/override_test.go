@@ -149,3 +149,19 @@ func TestAFloodOfCommandsLeavesAFailingJobRoomForAnOverride(t *testing.T) {
 		s.Expect(pull, "success")
 	})
 }
+
+func TestAnOverrideIsRefusedRatherThanEndedInSilence(t *testing.T) {
+	bottest.Play(t, nil, func(s *bottest.Scene) {
+		s.Start()
+		pull := stacked(s)
+		pull.SetDraft(true)
+		s.Settle()
+		rewriteLower(s)
+		s.Settle()
+		s.Holds(s.Command(pull, "maintainer", "/harness override only tea"), "Refused", "repeat")
+		s.Wait(time.Minute)
+		s.Holds(s.Command(pull, "maintainer", "/harness override the top-up too"), "Applied")
+		pull.SetDraft(false)
+		s.Expect(pull, "success")
+	})
+}

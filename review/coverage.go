@@ -68,7 +68,7 @@ func withdrew(was, is [][]uint32) bool {
 }
 
 // withdrewFile reports whether a push took a whole file's patch back, on which any other
-// may have relied. A file that was only moved, or whose patch the base now has, does not count.
+// may have relied. A file that was only moved, or that the base now has as it was read, does not count.
 func (r *round) withdrewFile() bool {
 	var gone, left [][]uint32
 	for path, c := range r.ledger.Coverage {

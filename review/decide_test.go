@@ -44,7 +44,7 @@ func TestMerge(t *testing.T) {
 		"other lines":               {[]Finding{at(2, 2, Important), at(1, 1, Important, beta)}, "important[beta] important[alpha]"},
 		"retold close by":           {[]Finding{at(50, 50, Important, tells(".")), at(57, 57, Important, beta, tells(", always."))}, "important[alpha beta]"},
 		"retold at the cause":       {[]Finding{at(276, 277, Important, tells(".")), at(57, 57, Important, beta, tells(" (lines 276-279)."))}, "important[alpha beta]"},
-		"retold under one title":    {[]Finding{at(276, 277, Important, titled, tells(".")), at(57, 57, Important, beta, titled, tells("!"))}, "important[alpha beta]"},
+		"siblings under one title":  {[]Finding{at(276, 277, Important, titled, tells(".")), at(57, 57, Important, beta, titled, tells("!"))}, "important[beta] important[alpha]"},
 		"a sibling far away":        {[]Finding{at(276, 277, Important, tells(".")), at(57, 57, Important, beta, tells(" (line 60)."))}, "important[beta] important[alpha]"},
 		"no place is not any place": {[]Finding{at(0, 0, Minor), at(1, 1, Minor, beta)}, "minor[alpha] minor[beta]"},
 	} {

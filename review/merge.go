@@ -43,16 +43,21 @@ func duplicates(a, b Finding) bool {
 }
 
 // retold reports whether two families tell of one defect, though they quote other lines. A good
-// part of their words is the same, and one points at the other's place or has much the same title.
+// part of their words is the same, and one points at the other's place.
 func retold(a, b Finding) bool {
-	// The very same scenario on other lines is a sibling case, which needs a fix of its own.
-	if a.Removed != b.Removed || a.Scenario == b.Scenario {
+	// Like words alone may be a sibling case, and to lose a blocker is worse than to show one twice.
+	if a.Removed != b.Removed || a.Scenario == b.Scenario || !pointsAt(a, b.Place) && !pointsAt(b, a.Place) {
 		return false
 	}
-	const leastShared, alike, sameTitle = 6, 0.3, 0.8
-	shared, share := sharedWords(a.Title+" "+a.Scenario+" "+a.Fix, b.Title+" "+b.Scenario+" "+b.Fix)
-	_, ofTitles := sharedWords(a.Title, b.Title)
-	return shared >= leastShared && share >= alike && (pointsAt(a, b.Place) || pointsAt(b, a.Place) || ofTitles >= sameTitle)
+	first, second := wordsOf(a), wordsOf(b)
+	shared := 0
+	for word := range first {
+		if second[word] {
+			shared++
+		}
+	}
+	const leastShared, alike = 6, 0.3
+	return shared >= leastShared && float64(shared) >= alike*float64(len(first)+len(second)-shared)
 }
 
 var citedLine = regexp.MustCompile(`(?:\blines? |\w:|第 ?)(\d+)`)
@@ -69,21 +74,9 @@ func pointsAt(f Finding, place Place) bool {
 
 var longWord = regexp.MustCompile(`\p{Han}{2}|\w{4,}`)
 
-// sharedWords counts the words that two texts have in common, and gives their share of all.
-func sharedWords(a, b string) (int, float64) {
-	first, second := wordsOf(a), wordsOf(b)
-	shared := 0
-	for word := range first {
-		if second[word] {
-			shared++
-		}
-	}
-	return shared, float64(shared) / float64(max(1, len(first)+len(second)-shared))
-}
-
-func wordsOf(text string) map[string]bool {
+func wordsOf(f Finding) map[string]bool {
 	words := map[string]bool{}
-	for _, word := range longWord.FindAllString(strings.ToLower(text), -1) {
+	for _, word := range longWord.FindAllString(strings.ToLower(f.Title+" "+f.Scenario+" "+f.Fix), -1) {
 		words[word] = true
 	}
 	return words

@@ -37,14 +37,20 @@ func (r *round) enrich(files group, spare int) string {
 			spare -= agent.Tokens(text)
 		}
 	}
-	var b strings.Builder
-	for _, part := range files {
-		if part.of == 1 {
-			wide := part.file.wide(r.laterRound())
+	files = slices.Clone(files)
+	for _, callees := range []int{0, maxCallees} { // every file's edited functions come before any callee
+		for i, part := range files {
+			if part.of > 1 {
+				continue
+			}
+			wide := part.file.wide(r.laterRound(), callees)
 			if more := agent.Tokens(wide) - part.tokens; more <= spare {
-				part.text, spare = wide, spare-more
+				files[i].text, files[i].tokens, spare = wide, part.tokens+more, spare-more
 			}
 		}
+	}
+	var b strings.Builder
+	for _, part := range files {
 		b.WriteString(part.text + "\n")
 	}
 	if related.Len() > 0 {
@@ -103,7 +109,7 @@ func (s *signature) String() string {
 	if len(s.callers) > maxCallers {
 		rows = append(rows, "There are more: search for them.")
 	}
-	return fmt.Sprintf("The signature of %s in %s changed or went. Unchanged lines that call that name:\n%s\n", s.name, prompt.Path(s.path), strings.Join(rows, "\n"))
+	return fmt.Sprintf("The signature of %s in %s changed or went. Unchanged lines that use that name:\n%s\n", s.name, prompt.Path(s.path), strings.Join(rows, "\n"))
 }
 
 func changedSignatures(patches []*patch) []*signature {
@@ -135,9 +141,8 @@ func (r *round) findCallers(ctx context.Context, visible *repo.Snapshot, signatu
 			if p := r.files[name]; p != nil {
 				added = p.added()
 			}
-			lines := repo.Lines(mask.Text(text))
-			for i, line := range lines {
-				if _, isAdded := slices.BinarySearch(added, i+1); !isAdded && s.call.MatchString(line) && outline.Declared(lines[i:]) != s.name {
+			for i, line := range repo.Lines(mask.Text(text)) {
+				if _, isAdded := slices.BinarySearch(added, i+1); !isAdded && s.call.MatchString(line) {
 					s.callers = append(s.callers, fmt.Sprintf("%s:%d: %s", prompt.Path(name), i+1, markdown.Clip(strings.TrimSpace(line), 200)))
 				}
 			}

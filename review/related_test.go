@@ -1,6 +1,7 @@
 package review
 
 import (
+	"fmt"
 	"regexp"
 	"slices"
 	"strings"
@@ -44,7 +45,7 @@ func TestWideningKeepsEveryRowOnceAndInOrder(t *testing.T) {
 			s := newScene(t, files{"a.go": source}, files{"a.go": strings.Join(edited, "")})
 			r := newRound(s.session(nil), s.input(), Ledger{})
 			s.must(r.pin(t.Context()))
-			narrow, wide := rows(r.files["a.go"].String()), rows(r.files["a.go"].wide(false))
+			narrow, wide := rows(r.files["a.go"].String()), rows(r.files["a.go"].wide(false, maxCallees))
 			kept := slices.DeleteFunc(wide, func(row string) bool { return !slices.Contains(narrow, row) })
 			if !slices.Equal(kept, narrow) {
 				t.Fatalf("line %d removed, one added after %d: got %q, want %q", first+1, second+1, kept, narrow)
@@ -60,7 +61,7 @@ func TestAReaderIsShownTheCallersOfAChangedSignatureAndTheTests(t *testing.T) {
 		"other/pay_test.go": "package other\n",
 		"shop/old.go":       "a := pay.Charge(100)\nb := pay.Refund()\nc := pay.Void()\nd := Recharge(1)\n",
 		"shop/new.go":       "e := pay.Charge(200)\n",
-		"shop/own.go":       "func Charge(twin int) {\n}\n",
+		"shop/own.go":       "func Charge(c int) { pay.Charge(c) }\n",
 		"secret/key.go":     "f := pay.Charge(300)\n",
 		"vendor/x/x.go":     "g := pay.Charge(400)\n",
 		"notes.py":          "h = Charge(500)\n",
@@ -73,8 +74,8 @@ func TestAReaderIsShownTheCallersOfAChangedSignatureAndTheTests(t *testing.T) {
 	s.edit("shop/new.go", "200", "2.00")
 	s.review(nil)
 	_, related, _ := strings.Cut(s.sent("alpha", "findings"), "# Related code")
-	holds(t, related, "shop/old.go:1: a := pay.Charge(100)", "shop/old.go:3: c := pay.Void()", "tests of pay/pay.go: pay/pay_test.go\n")
-	lacks(t, related, "pay.Refund()", "Recharge", "2.00", "(300)", "(400)", "(500)", "twin")
+	holds(t, related, "shop/old.go:1: a := pay.Charge(100)", "shop/old.go:3: c := pay.Void()", "shop/own.go:1", "tests of pay/pay.go: pay/pay_test.go\n")
+	lacks(t, related, "pay.Refund()", "Recharge", "2.00", "(300)", "(400)", "(500)")
 }
 
 func TestAnotherFolderLendsNoTestsToAFileWhoseOwnChanged(t *testing.T) {
@@ -84,4 +85,19 @@ func TestAnotherFolderLendsNoTestsToAFileWhoseOwnChanged(t *testing.T) {
 	s.edit("pay/pay_test.go", row("TestCharge", 2), "\treturn")
 	s.review(nil)
 	lacks(t, s.sent("alpha", "findings"), "Unchanged tests")
+}
+
+func TestCalleesLeaveRoomForEveryEditedFunction(t *testing.T) {
+	source, edits := files{}, 12
+	for i := range edits {
+		source[nth(i)] = function(fmt.Sprint("Edited", i), "", 20) + function("One", "", 55) + function("Two", "", 55)
+	}
+	s := newScene(t, source, source)
+	for i := range edits {
+		s.edit(nth(i), row(fmt.Sprint("Edited", i), 18), "\tOne(Two())")
+	}
+	s.review(nil)
+	for i := range edits {
+		holds(t, s.sent("beta", "findings"), fmt.Sprintf("func Edited%d() {", i))
+	}
 }

@@ -39,7 +39,7 @@ func (r *round) verify(ctx context.Context, name string, f *Finding, objection s
 			"check what they say against the code.\n\n" + prompt.Quote(objection) + "\n"
 	}
 	if p := r.files[f.Path]; p != nil {
-		text, room := p.wide(false), min(task.Room(models)/2, maxGroupTokens/4)
+		text, room := p.wide(false, maxCallees), min(task.Room(models)/2, maxGroupTokens/4)
 		if agent.Tokens(text) > room {
 			text = patchesWithin([]*patch{p}, room)
 		}

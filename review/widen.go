@@ -46,8 +46,8 @@ func (p *patch) edits(onlyFresh bool) []int {
 }
 
 // surroundings returns the head's lines that explain the edits: the functions that
-// hold them, and the short functions of the same file that those lines call.
-func (p *patch) surroundings(onlyFresh bool) map[int]bool {
+// hold them, and up to room lines of the same file's short functions that those lines call.
+func (p *patch) surroundings(onlyFresh bool, room int) map[int]bool {
 	lines, called, edits := map[int]bool{}, map[string]bool{}, p.edits(onlyFresh)
 	for _, f := range p.edited(onlyFresh) {
 		for n := f.Start; n <= f.End; n++ {
@@ -60,7 +60,6 @@ func (p *patch) surroundings(onlyFresh bool) map[int]bool {
 			}
 		}
 	}
-	room := maxCallees
 	for _, f := range outline.Functions(p.after) {
 		if length := f.End - f.Start + 1; called[f.Name] && !lines[f.Start] && length <= min(maxCallee, room) {
 			room -= length
@@ -73,8 +72,8 @@ func (p *patch) surroundings(onlyFresh bool) map[int]bool {
 }
 
 // wide writes the patch with its surroundings among its rows.
-func (p *patch) wide(starFresh bool) string {
-	wanted := p.surroundings(starFresh)
+func (p *patch) wide(starFresh bool, calleeLines int) string {
+	wanted := p.surroundings(starFresh, calleeLines)
 	file, fresh := p.File, []bool(nil)
 	file.Hunks = nil
 	next, gap := 1, true // the first line of the head that has not been passed

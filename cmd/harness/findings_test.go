@@ -11,7 +11,7 @@ import (
 	"harness/internal/report"
 )
 
-// This is the loop of docs/agents.md.
+// This is the loop of docs/coding-agents.md.
 func TestFindingsFollowsAPullRequestFromBlockedToClear(t *testing.T) {
 	w := newWorld(t)
 	w.script.On("submit_findings", bottest.Finding(bottest.Defect))

@@ -42,12 +42,6 @@ func Functions(lines []string) []Function {
 	return found
 }
 
-// Declared returns the name of the function that the first of the lines declares, if any.
-func Declared(lines []string) string {
-	name, _ := declaration(lines)
-	return name
-}
-
 // declaration returns the name that the first line declares, if any, and the index of the signature's last line.
 func declaration(lines []string) (name string, last int) {
 	first := strings.TrimSpace(lines[0])

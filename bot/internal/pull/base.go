@@ -13,10 +13,10 @@ import (
 func (p *pass) compare(ctx context.Context) (forge.Comparison, error) {
 	s := p.state
 	now, err := p.Compare(ctx, p.pull)
-	if err != nil {
+	if err != nil || !p.pull.Open {
 		return now, err
 	}
-	if was := s.Compared.MergeBase; p.pull.Open && s.Compared.covers(p.pull) && was != now.MergeBase {
+	if was := s.Compared.MergeBase; s.Compared.covers(p.pull) && was != now.MergeBase {
 		common, err := p.github.Compare(ctx, was, now.MergeBase)
 		if err != nil {
 			return now, err

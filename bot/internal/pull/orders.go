@@ -58,6 +58,11 @@ func (p *pass) decide(ctx context.Context, o *orders.Order, role forge.Role) err
 			}
 		}
 	}
+	if c.Name == command.Override { // or it could be applied, and end at once for a rewrite that nobody had noticed
+		if _, err := p.compare(ctx); err != nil {
+			p.Log.Warn("base not compared", "error", err.Error())
+		}
+	}
 	asked := request{o.Comment, role, p.pull, p.Settings.Gate, p.Say()}
 	switch reason := p.state.refusal(asked); {
 	case reason != "":
