@@ -29,7 +29,7 @@ func TestAPullRequestCannotWeakenItsOwnGate(t *testing.T) {
 }
 
 func TestAnInvalidConfigNeverWeakensTheGate(t *testing.T) {
-	invalid := bottest.Config("language: en\nrules: [{name: " + strings.Repeat("n", 101) + ", forbid: x}]\n")
+	invalid := bottest.Config("language: en\nrules: [{name: " + strings.Repeat("n", 101) + ", forbid: x}]\ngates: {}\n")
 	t.Run("in a pull request", func(t *testing.T) {
 		bottest.Play(t, nil, func(s *bottest.Scene) {
 			s.Start()
@@ -45,7 +45,7 @@ func TestAnInvalidConfigNeverWeakensTheGate(t *testing.T) {
 			s.Repo.Commit("main", "Break the config", invalid)
 			pull := s.Open(bottest.Harmless("Tea"))
 			s.Expect(pull, "failure")
-			s.Holds(s.Summary(pull), "no-tea", "the last valid one", "config.yml:2")
+			s.Holds(s.Summary(pull), "no-tea", "the last valid one", "config.yml:2", "\n> .harness/config.yml:3")
 		})
 	})
 	t.Run("from the start", func(t *testing.T) {
@@ -53,6 +53,7 @@ func TestAnInvalidConfigNeverWeakensTheGate(t *testing.T) {
 			s.Start()
 			other, repair := s.Open(bottest.Mended), s.Open(bottest.Config(noTea))
 			s.Expect(other, "action_required")
+			s.Holds(s.Summary(other), "config.yml:2", "\n- .harness/config.yml:3")
 			s.Expect(repair, "success")
 			repair.Merge()
 			s.Expect(other, "success")

@@ -12,6 +12,7 @@ import (
 
 	"harness/internal/config"
 	"harness/internal/markdown"
+	"harness/internal/mask"
 	"harness/internal/prompt"
 	"harness/internal/trusted"
 	"harness/repo"
@@ -145,7 +146,7 @@ func (r *round) checkConfig(ctx context.Context) ([]Finding, error) {
 	}
 	return []Finding{{
 		State: Open, Severity: Important, Category: "compatibility", Rule: "valid config", Place: Place{Path: path},
-		Title: r.say.F("The config is not valid"), Scenario: prompt.Tidy(err.Error(), maxProse), Fix: r.say.F("Mend the lines that are named."),
+		Title: r.say.F("The config is not valid"), Scenario: markdown.Clip(mask.Text(err.Error()), maxProse), Fix: r.say.F("Mend the lines that are named."),
 	}}, nil
 }
 

@@ -1,9 +1,15 @@
 package main
 
 import (
+	"archive/tar"
+	"archive/zip"
 	"compress/gzip"
+	"errors"
+	"io"
+	"math/rand/v2"
 	"strings"
 	"testing"
+	"testing/fstest"
 
 	"harness/internal/fakegithub"
 )
@@ -37,4 +43,22 @@ func TestCILog(t *testing.T) {
 	w.run("ci-log", ".").fails("is a directory")
 	w.run("ci-log", "job.log", "--budget", "0").fails("--budget")
 	w.run("ci-log").fails("harness ci-log FILE")
+}
+
+func TestCILogRefusesWhatIsNotText(t *testing.T) {
+	w := newWorld(t)
+	log := fstest.MapFS{"job.log": {Data: []byte("FAIL\n")}}
+	var zipped, tarred, noise strings.Builder
+	z := zip.NewWriter(&zipped)
+	w.must(errors.Join(z.AddFS(log), z.Close()))
+	packer := gzip.NewWriter(&tarred)
+	archive := tar.NewWriter(packer)
+	w.must(errors.Join(archive.AddFS(log), archive.Close(), packer.Close()))
+	_, err := io.CopyN(&noise, rand.NewChaCha8([32]byte{}), 4096)
+	w.must(err)
+	w.write(fakegithub.Files{"logs.zip": zipped.String(), "logs.tgz": tarred.String(), "core": noise.String()})
+
+	w.run("ci-log", "logs.zip").fails("a zip archive", "unpack")
+	w.run("ci-log", "logs.tgz").fails("a tar archive", "unpack")
+	w.run("ci-log", "core").fails("not text")
 }

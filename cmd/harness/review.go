@@ -29,7 +29,12 @@ come from the default branch.
 
 Exit code: 0 clear, 1 blocked, 2 could not finish.`,
 		Example: "  HARNESS_MODELS=openai/gpt-6.2-sol,anthropic/claude-sonnet-5-5 harness review\n  harness review --base HEAD --format json",
-		Args:    cobra.NoArgs,
+		Args: func(_ *cobra.Command, args []string) error {
+			if len(args) > 0 {
+				return fmt.Errorf("review takes no argument: write `--base %s` to compare with that ref, or `--head %[1]s` to review it", args[0])
+			}
+			return nil
+		},
 	}
 	cmd.Flags().StringVar(&l.base, "base", "", "the `ref` that the change would merge into (default: the default branch)")
 	cmd.Flags().StringVar(&l.head, "head", "", "the `ref` to review (default: the working tree)")

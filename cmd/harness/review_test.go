@@ -97,13 +97,23 @@ func TestReviewGoesByTheDefaultBranchsConfigAndMemory(t *testing.T) {
 	}
 }
 
+func TestEachErrorOfAChangedConfigHasItsOwnLine(t *testing.T) {
+	w := newWorld(t)
+	w.checkout()
+	w.write(bottest.Config("langage: en\ngate: {mode: strict}\n"))
+	w.run("review").expect(1, "\n    .harness/config.yml:1: ", "\n    .harness/config.yml:2: ")
+	w.run("review", "--format", "markdown").expect(1, "\n- .harness/config.yml:1: ", "\n- .harness/config.yml:2: ", "\n\n**Fix:**")
+}
+
 func TestAReviewThatCannotFinishExitsWithTwo(t *testing.T) {
 	w := onBuggyBranch(t, nil)
 	w.run("review", "--base", "mian").fails(`"mian" is not a branch`)
+	w.run("review", "main").fails("--base main")
 
 	w.script.Trouble("alpha", fakemodels.Quota)
 	w.script.Trouble("beta", fakemodels.BadKey)
 	w.run("review", "--format", "json").expect(2, `"verdict": "incomplete"`, "alpha/large", "beta/large")
+	w.run("review").expect(2, "nothing spent").lacks("no model call")
 
 	w.dir = t.TempDir()
 	w.env["GIT_CEILING_DIRECTORIES"] = w.path("..")

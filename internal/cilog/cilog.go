@@ -8,6 +8,7 @@
 package cilog
 
 import (
+	"fmt"
 	"io"
 	"strconv"
 	"strings"
@@ -40,8 +41,16 @@ type Excerpt struct {
 // Cut reads a log, plain or gzip, and returns an excerpt whose String has at
 // most budget characters.
 func Cut(r io.Reader, budget int) (Excerpt, error) {
+	in, err := open(r)
+	if err == nil {
+		start, _ := in.Peek(sniffed) // a fault of the reader comes again in the scan
+		err = checkText(start)
+	}
+	if err != nil {
+		return Excerpt{}, fmt.Errorf("reading the log: %w", err)
+	}
 	p := newPool(budget)
-	err := scan(r, func(line Line, l looks) bool {
+	err = scan(in, func(line Line, l looks) bool {
 		p.add(line, l)
 		return true
 	})

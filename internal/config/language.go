@@ -3,6 +3,8 @@ package config
 import (
 	"regexp"
 	"strings"
+
+	"golang.org/x/text/width"
 )
 
 const maxLanguage = 40
@@ -17,7 +19,7 @@ func (f *file) checkLanguage(key string, language *string) {
 	if !f.fits(key, *language, maxLanguage) {
 		return
 	}
-	name := strings.ReplaceAll(strings.TrimSpace(*language), "_", "-")
+	name := strings.ReplaceAll(strings.TrimSpace(width.Fold.String(*language)), "_", "-")
 	switch strings.ToLower(name) {
 	case "english":
 		name = "en"

@@ -87,7 +87,7 @@ func TestRepoThatSaysNothing(t *testing.T) {
 
 func TestLanguage(t *testing.T) {
 	for text, want := range map[string]string{
-		"中文": "zh", "Chinese": "zh", "zh_CN": "zh", "English": "en", "EN": "en",
+		"中文": "zh", "ｚｈ": "zh", "ＺＨ－ＴＷ": "zh-TW", "Chinese": "zh", "zh_CN": "zh", "English": "en", "EN": "en",
 		"zh-TW": "zh-TW", "pt_BR": "pt-BR", "no": "no", "Brazilian Portuguese": "Brazilian Portuguese", "日本語": "日本語",
 	} {
 		if got, _ := mustParseRepo(t, DefaultOperator(), "language: "+text); got.Language != want {

@@ -282,6 +282,9 @@ var chinese = map[string]string{
 	", ":        "、",
 
 	// report
+	"nothing spent": "未产生费用",
+	"Passed: the App wrote this memory, and its cap was checked":      "已通过：这些记忆由 App 写入，已检查其上限",
+	"After each push, in the branch's checkout:":                      "每次推送后，在该分支的检出目录中运行：",
 	"untracked, and named like a secret":                              "未跟踪，且文件名像是机密文件",
 	"Untracked, and read: %s":                                         "未跟踪，已读取：%s",
 	"**Findings that do not fit here: %d.** They count all the same.": "**另有 %d 个问题这里放不下。** 它们同样有效。",

@@ -119,7 +119,9 @@ func (r Report) footer() []string {
 		blocks = append(blocks, details(say.N(len(entries), "Memory: %d entry used", "Memory: %d entries used"), strings.Join(entries, "\n")))
 	}
 	if r.Number > 0 && len(r.Findings) > 0 && r.Findings[0].unresolved() {
-		blocks = append(blocks, details(say.F("For coding agents"), markdown.Block("sh", fmt.Sprintf("harness findings %d --wait --format json", r.Number))))
+		// Not this report's head: the command is run again after the push that mends it.
+		command := markdown.Block("sh", fmt.Sprintf(`harness findings %d --wait --head "$(git rev-parse HEAD)" --format json`, r.Number))
+		blocks = append(blocks, details(say.F("For coding agents"), say.F("After each push, in the branch's checkout:")+"\n\n"+command))
 	}
 	if r.Round > 0 {
 		tokens := say.F("Tokens: %d in (%d cached), %d out", r.Usage.Input, r.Usage.Cached, r.Usage.Output)
@@ -144,10 +146,14 @@ func title(f Finding, say lang.Language) string {
 }
 
 func body(f Finding, say lang.Language) string {
-	if f.Fix == "" || !f.unresolved() {
-		return markdown.Inline(f.Scenario)
+	scenario, gap := markdown.Inline(f.Scenario), " "
+	if lines := f.scenarioLines(); len(lines) > 1 {
+		scenario, gap = markdown.Bullets(lines), "\n\n"
 	}
-	return strings.TrimSpace(markdown.Inline(f.Scenario) + " " + say.F("**Fix:** %s", markdown.Inline(f.Fix)))
+	if f.Fix == "" || !f.unresolved() {
+		return scenario
+	}
+	return strings.TrimSpace(scenario + gap + say.F("**Fix:** %s", markdown.Inline(f.Fix)))
 }
 
 func (r Report) link(f Finding) string {

@@ -6,6 +6,7 @@ package report
 import (
 	"cmp"
 	"slices"
+	"strings"
 	"time"
 
 	"harness/agent"
@@ -108,6 +109,14 @@ type Finding struct {
 }
 
 func (f Finding) unresolved() bool { return f.State == review.Open || f.State == review.Regressed }
+
+// scenarioLines keeps the line breaks of a rule, such as those between a config's errors, and none of a model's.
+func (f Finding) scenarioLines() []string {
+	if f.Rule == "" {
+		return []string{f.Scenario}
+	}
+	return strings.Split(f.Scenario, "\n")
+}
 
 // New returns the report of a ledger.
 func New(l review.Ledger, say lang.Language) Report {

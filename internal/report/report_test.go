@@ -143,3 +143,22 @@ func TestEveryJSONFieldIsDocumented(t *testing.T) {
 	}
 	check(reflect.TypeFor[Report]())
 }
+
+func TestTheCommandForAgentsAcceptsNoOldVerdict(t *testing.T) {
+	if summary := published(ledger()).Markdown(MaxBody); !strings.Contains(summary, `--wait --head "$(git rev-parse HEAD)"`) {
+		t.Error(summary)
+	}
+}
+
+func TestTheAppsOwnMemoryIsSaidToBeHeldToItsCap(t *testing.T) {
+	for file, want := range map[repo.Skipped]string{
+		{Path: ".harness/memory/a.md", Reason: review.Own}:     "its cap was checked",
+		{Path: ".harness/memory/a.md", Reason: review.Ignored}: "nothing to read",
+		{Path: "docs/development/a.md", Reason: review.Own}:    "nothing to read",
+	} {
+		r := published(review.Ledger{Rounds: make([]review.Round, 1), Status: review.Status{Complete: true, LeftOut: []repo.Skipped{file}}})
+		if !strings.Contains(r.Headline(), want) {
+			t.Errorf("%v: %s", file, r.Headline())
+		}
+	}
+}

@@ -98,7 +98,9 @@ func (r Report) writeFinding(t *terminal, f Finding) {
 				t.line(fmt.Sprintf("    %4d %s %s", f.Line+i, bar, markdown.Clip(code, maxCode)), color.Faint)
 			}
 		}
-		t.line("    " + f.Scenario)
+		for _, line := range f.scenarioLines() {
+			t.line("    " + line)
+		}
 		if f.Fix != "" {
 			t.line("    " + say.F("Fix: %s", f.Fix))
 		}

@@ -2,10 +2,12 @@ package report
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 
 	"harness/internal/lang"
 	"harness/internal/markdown"
+	"harness/memory"
 	"harness/repo"
 	"harness/review"
 )
@@ -34,11 +36,15 @@ func (r Report) Headline() string {
 		return say.F("Blocked: fix %s, then push", say.List(ids))
 	case r.Verdict == review.Incomplete:
 		return say.F("Not reviewed: the review could not finish")
+	case r.Files.Read == 0 && slices.ContainsFunc(r.Files.LeftOut, ownMemory):
+		return say.F("Passed: the App wrote this memory, and its cap was checked")
 	case r.Files.Read == 0:
 		return say.F("Passed: nothing was reviewed, as there is nothing to read")
 	}
 	return say.F("Passed: no blockers")
 }
+
+func ownMemory(s repo.Skipped) bool { return s.Reason == review.Own && memory.Holds(s.Path) }
 
 // overridden says who passed the head and why, if anyone did.
 func (r Report) overridden() string {
@@ -187,6 +193,8 @@ func (r Report) figures() string {
 	}
 	cost := fmt.Sprintf("$%.2f", u.Cost)
 	switch {
+	case u.Calls == 0 && len(r.Obstacles) > 0: // a call that a vendor refuses is not counted
+		cost = say.F("nothing spent")
 	case u.Calls == 0:
 		cost = say.F("no model call")
 	case u.Unpriced > 0 && u.Cost == 0:

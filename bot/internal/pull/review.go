@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"slices"
+	"strings"
 	"time"
 
 	"harness/bot/internal/job"
@@ -106,7 +107,7 @@ func (p *pass) review(ctx context.Context, comparison forge.Comparison) (review.
 
 	status := &ledger.Status
 	if p.Settings.Broken != "" && !editsConfig(in) {
-		status.Complete, status.Obstacles = false, append(status.Obstacles, p.Settings.Broken)
+		status.Complete, status.Obstacles = false, append(status.Obstacles, strings.Split(p.Settings.Broken, "\n")...)
 	}
 	warnings, err := account.Warnings(ctx)
 	for _, w := range warnings {

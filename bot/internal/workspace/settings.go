@@ -98,7 +98,8 @@ func (w *Workspace) apply(stored storedConfig) {
 	if invalid != nil {
 		problem := markdown.Clip(invalid.Error(), 1000)
 		if usable {
-			s.Notices = append(s.Notices, w.Say().F("The default branch's config is not valid, so the last valid one was used: %s", problem))
+			notice := w.Say().F("The default branch's config is not valid, so the last valid one was used: %s", problem)
+			s.Notices = append(s.Notices, strings.Split(notice, "\n")...) // an error a line
 		} else {
 			s.Broken = w.Say().F("The default branch's config is not valid, and there is no earlier one to use. Only a pull request that mends it can pass: %s", problem)
 		}
