@@ -14,8 +14,8 @@ type Problem struct {
 	Broken bool // it breaks a rule; otherwise it is advice
 }
 
-// nearHeading has no space after its ##, or a no-break or full-width one.
-var nearHeading = regexp.MustCompile(`(?m)^##[^#\s]`)
+// nearHeading has no space after its ##.
+var nearHeading = regexp.MustCompile(`(?m)^##[^#\s\pZ]`)
 
 // Check returns what is amiss.
 func (f Folder) Check(maxFiles int, say lang.Language) []Problem {
@@ -39,9 +39,14 @@ func (f Folder) Check(maxFiles int, say lang.Language) []Problem {
 		case len(Parse(file.Path, file.String()+"\n\n## next").Entries) == len(file.Entries):
 			add(false, say.F("It has a code fence or a comment that is never closed, which hides the entries after it."))
 		case nearHeading.MatchString(file.String()):
-			add(false, say.F("A line starts with `##` and no plain space, so it starts no entry."))
+			add(false, say.F("A line starts with `##` and no space, so it starts no entry."))
 		case file.front.everywhere():
 			add(false, say.F("It names no `paths` or `keywords` in its front matter, so it applies to every change."))
+		}
+		for _, e := range file.Entries {
+			if e.unclear != "" {
+				add(false, say.F("%s is read only as prose. If it names paths or code, write just those, each in backticks.", markdown.Code(markdown.Clip(e.unclear, 80))))
+			}
 		}
 	}
 	return problems

@@ -2,11 +2,9 @@ package memory
 
 import (
 	"context"
-	"regexp"
 	"slices"
 	"strings"
 
-	"harness/internal/markdown"
 	"harness/internal/mask"
 	"harness/internal/prompt"
 	"harness/repo"
@@ -17,55 +15,41 @@ const maxSearched = 20
 
 // An Entry is a `##` section.
 type Entry struct {
-	File  string
-	Title string
-	text  string // from its heading on
+	File   string
+	Title  string
+	text   string // from its heading on
+	advice string
 
 	// The rest is read from the lines that a lesson ends with. A person's entry may have none of them.
 	paths, keywords []string
 	quote           string
 	source          string
+	unclear         string // a line that starts like one of them, and reads as prose
 }
 
-var (
-	reference = regexp.MustCompile("(?mi)^[-*] (?:(paths|keywords|code): *(`.*`)|source: *(.*?))[ \t]*$")
-	codeSpan  = regexp.MustCompile("`([^`]+)`")
-)
-
 func parseEntry(file, section string) Entry {
-	heading, _, _ := strings.Cut(section, "\n")
+	heading, body, _ := strings.Cut(section, "\n")
 	e := Entry{File: file, Title: strings.TrimSpace(strings.TrimPrefix(strings.TrimSpace(heading), "##")), text: section}
-	for _, line := range reference.FindAllStringSubmatch(section, -1) {
-		switch value := visible(line[2]); strings.ToLower(line[1]) {
-		case "paths":
-			e.paths = append(e.paths, spans(value)...)
-		case "keywords":
-			e.keywords = append(e.keywords, spans(value)...)
-		case "code":
-			// A person's "`a` or `b`" is no quote, and must not retire their entry.
-			if quote := prompt.Squeeze(strings.Trim(value, "`")); visible(markdown.Code(quote)) == value {
-				e.quote = quote
-			}
-		default:
-			e.source = line[3]
+	var advice strings.Builder
+	fenced := false
+	for line := range strings.Lines(body) {
+		fenced = fenced != fenceLine.MatchString(line)
+		switch field, source := fieldLine.FindStringSubmatch(line), sourceLine.FindStringSubmatch(line); {
+		case fenced || field == nil && source == nil:
+			advice.WriteString(line)
+		case source != nil:
+			e.source = strings.TrimSpace(source[1])
+		case !e.readField(field[1]+field[2], field[3]):
+			e.unclear = strings.TrimSpace(line)
+			advice.WriteString(line)
 		}
 	}
+	e.advice = strings.TrimSpace(advice.String())
 	return e
 }
 
-func spans(line string) []string {
-	var all []string
-	for _, span := range codeSpan.FindAllStringSubmatch(line, -1) {
-		all = append(all, span[1])
-	}
-	return trimmed(all)
-}
-
 // Advice is the entry without its heading and the code that it cites.
-func (e Entry) Advice() string {
-	_, body, _ := strings.Cut(e.text, "\n")
-	return strings.TrimSpace(reference.ReplaceAllString(body, ""))
-}
+func (e Entry) Advice() string { return e.advice }
 
 // Text is the entry as it stands in its file.
 func (e Entry) Text() string { return e.text }

@@ -3,6 +3,7 @@ package memory
 import (
 	"cmp"
 	"path"
+	"regexp"
 	"slices"
 	"strings"
 	"unicode/utf8"
@@ -51,8 +52,12 @@ func Parse(name, content string) File {
 
 func stem(name string) string { return strings.TrimSuffix(path.Base(name), path.Ext(name)) }
 
+// oddSpace is a no-break or a full-width space after ##, which Markdown does not take for one.
+var oddSpace = regexp.MustCompile(`##[^\PZ ]`)
+
 // headings returns where each `##` line starts, leaving out those in code, quotes and lists.
 func headings(body string) []int {
+	body = oddSpace.ReplaceAllStringFunc(body, func(s string) string { return "##" + strings.Repeat(" ", len(s)-2) }) // no offset moves
 	var starts []int
 	for node := goldmark.DefaultParser().Parse(text.NewReader([]byte(body))).FirstChild(); node != nil; node = node.NextSibling() {
 		if h, ok := node.(*ast.Heading); ok && h.Level == 2 && h.Lines().Len() > 0 {

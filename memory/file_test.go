@@ -19,6 +19,7 @@ var samples = map[string]string{ // what each file's title, paths and entries ar
 	"---\npaths: *.go\n---\n## A":                                "f [] A",
 	"prose\n---\n```\n## no\n```\n> ## no\n## A\n### no\n  ## B": "f [] A, B",
 	"## A\n~~~\n## no\n":                                         "f [] A",
+	"##\u00a0A\n##\u3000B\n```\n##\u00a0no\n```\n":               "f [] A, B",
 }
 
 func TestParse(t *testing.T) {
@@ -67,7 +68,9 @@ func TestCheck(t *testing.T) {
 		{files{"a.md": repotest.Symlink + "b"}, "a link", true},
 		{files{"a.md": "---\n# to do\n---\n"}, "names no `paths`", false},
 		{files{"a.md": front + "## A\n```\n## B\n"}, "never closed", false},
-		{files{"a.md": front + "##\u00a0A\n"}, "no plain space", false},
+		{files{"a.md": front + "##A\n"}, "no space", false},
+		{files{"a.md": front + "##\u00a0A\n"}, "", false},
+		{files{"a.md": front + "## A\n- Paths: all of billing\n"}, "only as prose", false},
 	} {
 		got := folderOf(t, tc.memory).Check(5, "en")
 		if len(got) != min(len(tc.want), 1) || len(got) == 1 && (!strings.Contains(got[0].Text, tc.want) || got[0].Broken != tc.broken) {

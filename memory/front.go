@@ -77,7 +77,7 @@ func list(node *yaml.Node) []string {
 		items = append(items, item.Value)
 	}
 	if node.Kind == yaml.ScalarNode && node.ShortTag() != "!!null" {
-		items = strings.FieldsFunc(node.Value, func(r rune) bool { return r == ',' || r == '，' || r == '、' })
+		items = strings.FieldsFunc(node.Value, isComma)
 		if strings.Contains(node.Value, "{") { // its commas are a glob's
 			items = []string{node.Value}
 		}

@@ -11,6 +11,7 @@ import (
 	"harness/agent"
 	"harness/internal/codetools"
 	"harness/internal/config"
+	"harness/internal/lang"
 	"harness/internal/markdown"
 	"harness/internal/mask"
 	"harness/internal/prompt"
@@ -137,7 +138,7 @@ func (r Retro) complaints(ctx context.Context, answer drafts) (string, error) {
 	var b strings.Builder
 	for _, d := range answer.Lessons {
 		d = d.tidied(r.Events)
-		flaw, err := d.flaw(ctx, r.Code, r.Events)
+		flaw, err := d.flaw(ctx, r.Code, r.Events, "en") // as the prompts are
 		if err != nil {
 			return "", err
 		}
@@ -153,11 +154,12 @@ func (r Retro) complaints(ctx context.Context, answer drafts) (string, error) {
 
 // objection says why a lesson is not admitted, or "".
 func (r Retro) objection(ctx context.Context, s *agent.Session, judges []*agent.Model, d draft) (string, error) {
-	if flaw, err := d.flaw(ctx, r.Code, r.Events); flaw != "" || err != nil {
+	say := lang.Language(r.Language)
+	if flaw, err := d.flaw(ctx, r.Code, r.Events, say); flaw != "" || err != nil {
 		return flaw, err
 	}
 	if r.Folder.Has(d.Title) {
-		return "the memory has it already", nil
+		return say.F("the memory has it already"), nil
 	}
 	task := agent.Task[admission]{Name: "admit: " + d.Title, System: admitPrompt, Tools: r.tools(), Submit: "submit_admission"}
 	evidence := slices.DeleteFunc(slices.Clone(r.Events), func(e Event) bool { return e.ID != d.Evidence })

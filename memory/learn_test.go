@@ -54,6 +54,13 @@ func TestAdmission(t *testing.T) {
 		if len(lessons)+len(refused) != 1 || len(refused) != min(len(tc.refusal), 1) || len(refused) == 1 && !strings.Contains(refused[0].Reason, tc.refusal) {
 			t.Errorf("%s: admitted %v, refused %v, want refusal %q", name, lessons, refused, tc.refusal)
 		}
+		inChinese := retro(t)
+		inChinese.Language = "zh"
+		_, refused, err = Learn(t.Context(), session(t, proposes(d), admits), inChinese)
+		must(t, err)
+		if len(refused) == 1 && strings.Contains(refused[0].Reason, tc.refusal) {
+			t.Errorf("%s: the reason is in English: %s", name, refused[0].Reason)
+		}
 	}
 }
 

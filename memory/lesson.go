@@ -10,6 +10,7 @@ import (
 	"strings"
 
 	"harness/internal/codetools"
+	"harness/internal/lang"
 	"harness/internal/markdown"
 	"harness/internal/mask"
 	"harness/internal/prompt"
@@ -96,25 +97,25 @@ func (d draft) tidied(events []Event) draft {
 
 // flaw says which of the two rules that code checks a tidied draft breaks, or "":
 // it has to be specific to this codebase, and to come from an event of this merge.
-func (d draft) flaw(ctx context.Context, code *repo.Snapshot, events []Event) (string, error) {
+func (d draft) flaw(ctx context.Context, code *repo.Snapshot, events []Event, say lang.Language) (string, error) {
 	if Key(d.Title) == "" || d.Rule == "" || d.Why == "" || d.How == "" {
-		return "it lacks a title, a rule, a why or a how", nil
+		return say.F("it lacks a title, a rule, a why or a how"), nil
 	}
 	if !slices.ContainsFunc(events, func(e Event) bool { return e.ID == d.Evidence }) {
-		return "its evidence is not the ID of one of the events", nil
+		return say.F("its evidence is not the ID of one of the events"), nil
 	}
 	for _, p := range d.Paths {
 		covered := func(e repo.Entry) bool { return covers([]string{p}, []string{e.Path}) }
 		if strings.Trim(p, "*/") == "" || len(p) > maxQuote || Holds(p) || strings.Contains(p, "`") || !slices.ContainsFunc(code.Entries(), covered) {
-			return "its path " + markdown.Code(markdown.Clip(p, maxQuote)) + " is not code of this repository", nil
+			return say.F("its path %s is not code of this repository", markdown.Code(markdown.Clip(p, maxQuote))), nil
 		}
 	}
 	e := parseEntry("", Lesson{draft: d}.section()) // what is checked is the entry as it will be read back
 	if len(e.quote) < minQuote || strings.Contains(e.quote, mask.Mark) {
-		return "its quote is too short, or holds a secret", nil
+		return say.F("its quote is too short, or holds a secret"), nil
 	}
 	if file, _, err := e.findQuote(ctx, code); file == "" || err != nil {
-		return "its quote is not in any file that its paths name, as they are now", err
+		return say.F("its quote is not in any file that its paths name, as they are now"), err
 	}
 	return "", nil
 }

@@ -80,7 +80,8 @@ func (f File) sections() []Entry {
 	if strings.TrimSpace(topHeading.ReplaceAllString(f.preamble, "")) == "" {
 		return f.Entries
 	}
-	return append([]Entry{{File: f.Path, Title: f.Title, text: "## " + f.Title + "\n" + f.preamble}}, f.Entries...)
+	text := "## " + f.Title + "\n" + f.preamble
+	return append([]Entry{{File: f.Path, Title: f.Title, text: text, advice: parseEntry(f.Path, text).advice}}, f.Entries...)
 }
 
 // withholds reports whether an entry is in or about a withheld file. One that names no path is about its file's.

@@ -45,7 +45,7 @@ func memoryCommand() *cobra.Command {
 			},
 		})
 	}
-	add("check", "Hold a memory folder to its format and its cap", "\n\nExit code: 0 valid or absent, 1 a rule is broken, 2 could not finish.", localMemory.check)
+	add("check", "Hold a memory folder to its format and its cap", "\n\nExit code: 0 valid, or the checkout has no memory, 1 a rule is broken, 2 could not finish.", localMemory.check)
 	add("list", "List a memory folder's files and entries", "", localMemory.list)
 	return cmd
 }
@@ -54,6 +54,7 @@ type localMemory struct {
 	dir      string
 	folder   memory.Folder
 	stale    []memory.Entry
+	others   []string // the folder's files that are no part of the memory
 	maxFiles int
 	say      lang.Language
 }
@@ -65,6 +66,9 @@ func (m localMemory) check() (lines []string, broken bool) {
 		} else {
 			lines = append(lines, m.say.F("note: %s: %s", p.Path, p.Text))
 		}
+	}
+	for _, name := range m.others {
+		lines = append(lines, m.say.F("note: %s: %s", name, m.say.F("Its name does not end in `.md`, so it is not read.")))
 	}
 	for _, e := range m.stale {
 		lines = append(lines, m.say.F("stale: %s: The code that %q quotes is gone, so it is not used.", e.File, e.Title))
@@ -93,6 +97,9 @@ func (m localMemory) total() string {
 }
 
 func openMemory(ctx context.Context, dir string) (m localMemory, err error) {
+	if _, err := os.Stat(filepath.Clean(dir)); err != nil {
+		return m, fmt.Errorf("name a memory folder or the top of a checkout: %w", err)
+	}
 	checkout, err := git.Open(ctx, filepath.Clean(dir))
 	if err == nil {
 		defer checkout.Close()
@@ -112,6 +119,7 @@ func openMemory(ctx context.Context, dir string) (m localMemory, err error) {
 	if err != nil {
 		return m, err
 	}
+	m.others = notMarkdown(files)
 	cfg, err := configOf(ctx, files)
 	if err != nil {
 		return m, err
@@ -129,6 +137,16 @@ func openMemory(ctx context.Context, dir string) (m localMemory, err error) {
 	}
 	m.stale, err = m.folder.Stale(ctx, change.Head)
 	return m, err
+}
+
+// notMarkdown passes over hidden files, such as .gitkeep.
+func notMarkdown(files *repo.Snapshot) (names []string) {
+	for _, e := range files.Entries() {
+		if strings.HasPrefix(e.Path, memory.Dir+"/") && !memory.Holds(e.Path) && !strings.HasPrefix(path.Base(e.Path), ".") {
+			names = append(names, e.Path)
+		}
+	}
+	return names
 }
 
 func configOf(ctx context.Context, files *repo.Snapshot) (config.Repo, error) {

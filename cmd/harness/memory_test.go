@@ -13,6 +13,10 @@ func TestMemoryCheckAndList(t *testing.T) {
 	w := newWorld(t)
 	w.checkout()
 	w.run("memory", "check").expect(0, "There is no memory")
+	w.run("memory", "check", "nope").fails("nope", "no such")
+	w.run("memory", "list", "nope").fails("nope")
+	w.write(fakegithub.Files{".harness/memory/notes.txt": "## A\n", ".harness/memory/.gitkeep": ""})
+	w.run("memory", "check").expect(0, "note: .harness/memory/notes.txt: ", "`.md`").lacks(".gitkeep")
 
 	entry := func(title, code string) string {
 		return fmt.Sprintf("## %s\n- Paths: `%s`\n- Code: `%s`\n\n", title, bottest.Wallet, code)

@@ -265,6 +265,7 @@ var chinese = map[string]string{
 	"The operator has locked %s, so the config's value was not used.":                                                              "运维人员锁定了 %s，配置中的值未被使用。",
 
 	// harness
+	"Its name does not end in `.md`, so it is not read.": "文件名不以 `.md` 结尾，因此不会被读取。",
 	"The operator's limits for %s do not apply, as no remote of this checkout names such a repository. If this is a copy or a fork of one, run `git remote add NAME URL`.": "运维方对 %s 的限制未生效，因为此检出目录没有指向这类仓库的远程地址。如果这是其副本或 fork，请运行 `git remote add NAME URL`。",
 	"error: %s: %s": "错误：%s：%s",
 	"note: %s: %s":  "提示：%s：%s",
@@ -363,11 +364,18 @@ var chinese = map[string]string{
 	"Guidelines: %s":                         "规范：%s",
 
 	// memory
+	"it lacks a title, a rule, a why or a how":                                                                     "缺少标题、规则、原因或用法",
+	"its evidence is not the ID of one of the events":                                                              "其证据不是任何一个事件的 ID",
+	"its quote is too short, or holds a secret":                                                                    "其引用的代码太短，或含有机密",
+	"its quote is not in any file that its paths name, as they are now":                                            "其引用的代码不在其路径所指的任何现有文件中",
+	"its path %s is not code of this repository":                                                                   "其路径 %s 不是本仓库的代码",
+	"the memory has it already":                                                                                    "记忆中已有这一条",
+	"A line starts with `##` and no space, so it starts no entry.":                                                 "有一行以 `##` 开头但后面没有空格，因此不算条目。",
+	"%s is read only as prose. If it names paths or code, write just those, each in backticks.":                    "%s 只被当作正文。如果它指的是路径或代码，请只写这些内容，并各用反引号括起来。",
 	"It has format %d, and this harness knows format %d: upgrade harness.":                                         "它的格式版本是 %d，而当前 harness 只支持到 %d：请升级 harness。",
 	"It is a link or not text, so it is not read.":                                                                 "它是链接或不是文本，因此不会读取。",
 	"Its front matter is not valid YAML, so it applies to every change. A glob that starts with `*` needs quotes.": "它的头部信息不是有效的 YAML，因此会用于所有变更。以 `*` 开头的通配符需要加引号。",
 	"It has a code fence or a comment that is never closed, which hides the entries after it.":                     "它有未闭合的代码块或注释，后面的条目因此被隐藏。",
-	"A line starts with `##` and no plain space, so it starts no entry.":                                           "有一行以 `##` 开头，但后面不是普通空格，因此不算条目。",
 	"It names no `paths` or `keywords` in its front matter, so it applies to every change.":                        "它的头部信息没有 `paths` 或 `keywords`，因此会用于所有变更。",
 	"The memory folder would hold %d files, and `memory.max_files` is %d. Merge two topics, or remove one.":        "记忆目录将有 %d 个文件，而 `memory.max_files` 是 %d。请合并两个主题，或删除一个。",
 	"%s has %d characters, and the limit is %d. Shorten it, or remove an entry.":                                   "%s 有 %d 个字符，上限是 %d。请缩短它，或删除一个条目。",
