@@ -33,7 +33,7 @@ func TestAProblemSaysHowToWriteTheCommand(t *testing.T) {
 		"/harness waive H1, h2: false-positive: no":   "one finding",
 		"/harness waive H1 and H2 false-positive: no": "one finding",
 		"/harness waive H1、H2 false-positive：no":      "one finding",
-		"/harness waive H1 false-postive: no":         "no kind `false-postive`. Did you mean `false-positive`?",
+		"/harness waive H1 false-positiv: no":         "no kind `false-positiv`. Did you mean `false-positive`?",
 		"/harness waive H1 out of scop - see #1":      "no kind `out of scop`. Did you mean `out-of-scope`?",
 		"/harness waive H1 wontfix: no":               "no kind `wontfix`. Write it as",
 		"/harness waive H1":                           "The kind is missing",
