@@ -1,6 +1,7 @@
 package repo
 
 import (
+	"bytes"
 	"context"
 	"errors"
 	"fmt"
@@ -114,6 +115,7 @@ func changedEntries(base, head *Snapshot) []File {
 type content struct {
 	text    string
 	missing Reason
+	script  bool // it is binary, but starts with #!
 }
 
 func (s *Snapshot) contents(ctx context.Context, files []File, side func(File) Entry) (map[string]content, error) {
@@ -137,7 +139,7 @@ func (s *Snapshot) contents(ctx context.Context, files []File, side func(File) E
 	err := s.source.Blobs(ctx, wanted, func(e Entry, data []byte) error {
 		switch text, ok := decode(data); {
 		case !ok:
-			found[e.Path] = content{missing: Binary}
+			found[e.Path] = content{missing: Binary, script: bytes.HasPrefix(data, []byte("#!"))}
 		case len(data) > MaxText:
 			found[e.Path] = content{missing: Oversize}
 		default:
@@ -159,8 +161,8 @@ func skipReason(f File, was, is content) Reason {
 		return "" // its removal is shown without its lines
 	case f.New.Path == "":
 		return was.missing
-	case is.missing == Binary && (isSource(f.New.Path) || was.text != "" && !strings.HasPrefix(was.text, lfsPointer)):
-		return Undecodable // two stray bytes in a comment must not hide a file
+	case is.missing == Binary && (is.script || isSource(f.New.Path) || was.text != "" && !strings.HasPrefix(was.text, lfsPointer)):
+		return Undecodable // binary data in a comment must not hide a file
 	case is.missing != "":
 		return is.missing
 	case saysGenerated(was.text) && saysGenerated(is.text):

@@ -112,16 +112,30 @@ func decode(data []byte) (string, bool) {
 		// Decoders replace what they cannot read; they do not fail.
 		data, _ = unicode.UTF16(unicode.LittleEndian, unicode.UseBOM).NewDecoder().Bytes(data)
 	}
-	valid := utf8.Valid(data)
-	// A stray NUL does not make source code binary, or one would hide a file from review.
-	if nuls := bytes.Count(data, []byte{0}); nuls > 0 && (!valid || nuls*100 > len(data)) {
+	if isBinary(data) {
 		return "", false
 	}
-	if !valid {
+	if !utf8.Valid(data) {
 		data = decodeLegacy(data)
 	}
 	text := strings.TrimPrefix(string(data), "\ufeff")
 	return strings.ReplaceAll(strings.ReplaceAll(text, "\r\n", "\n"), "\x00", "\u2400"), true
+}
+
+// isBinary overlooks a few stray bytes, or they would hide a file from review.
+// It counts control characters, which are a tenth of compressed data.
+func isBinary(data []byte) bool {
+	if bytes.IndexByte(data, 0) < 0 {
+		return false
+	}
+	valid, stray := utf8.Valid(data), 0
+	for _, b := range data {
+		if b == 0 || !valid && b < ' ' && (b < '\t' || b > '\r') {
+			stray++
+		}
+	}
+	const few = 4
+	return stray > min(len(data)/20, few+len(data)/100)
 }
 
 func decodeLegacy(data []byte) []byte {
