@@ -145,7 +145,7 @@ func (r *round) tools(role string) []agent.Tool {
 		if args.Path == "" {
 			return r.fileList(repo.MaxText), nil
 		}
-		if p := r.files[codetools.Clean(args.Path)]; p != nil {
+		if p := r.files[r.resolve(args.Path)]; p != nil {
 			return p.String(), nil
 		}
 		return "", agent.Mistake("The change has no patch for that path. Use read_file.")

@@ -71,13 +71,22 @@ func withdrew(was, is [][]uint32) bool {
 // may have relied. A file that was only moved, or that the base now has as it was read, does not count.
 func (r *round) withdrewFile() bool {
 	var gone, left [][]uint32
-	for path, c := range r.ledger.Coverage {
-		if entry, _ := r.Head.Entry(path); r.files[path] == nil && entry.Hash != c.Blob {
-			gone = append(gone, c.Marks...)
+	arrived := map[string]bool{} // the blobs of files that are new to the change
+	for path, p := range r.files {
+		left = append(left, p.marks()...)
+		if _, known := r.ledger.Coverage[path]; !known {
+			arrived[p.New.Hash] = true
 		}
 	}
-	for _, p := range r.files {
-		left = append(left, p.marks()...)
+	for path, c := range r.ledger.Coverage {
+		if entry, _ := r.Head.Entry(path); r.files[path] != nil || entry.Hash == c.Blob {
+			continue
+		}
+		// A pure rename or an empty file has no hunk to miss.
+		if c.Marks != nil && len(c.Marks) == 0 && !arrived[c.Blob] {
+			return true
+		}
+		gone = append(gone, c.Marks...)
 	}
 	return withdrew(gone, left)
 }

@@ -117,7 +117,7 @@ func (r *round) locateCause(ctx context.Context, c claim) (Place, error) {
 	if c.CausePath != "" {
 		path = c.CausePath
 	}
-	if p := r.files[codetools.Clean(path)]; p != nil {
+	if p := r.files[r.resolve(path)]; p != nil {
 		first, _, _ := strings.Cut(strings.TrimSpace(c.CauseQuote), "\n")
 		i := slices.IndexFunc(p.lines, func(l patchLine) bool { return l.fresh && strings.Contains(l.Text, strings.TrimSpace(first)) })
 		if i >= 0 {
@@ -158,6 +158,9 @@ func (r *round) locate(ctx context.Context, path, quote string, near int) (Place
 
 // resolve mends a path that is a renamed file's old one, or that lacks its folders.
 func (r *round) resolve(path string) string {
+	if r.files[path] != nil {
+		return path // cleaning would take the spaces off a name's ends
+	}
 	path = codetools.Clean(path)
 	if _, exists := r.Head.Entry(path); exists || r.files[path] != nil {
 		return path
@@ -172,6 +175,8 @@ func aliases(files []repo.File) map[string]string {
 		for rest, more := "b/"+f.Path(), true; more; _, rest, more = strings.Cut(rest, "/") {
 			names[rest] = f.Path()
 		}
+		shown := prompt.Path(f.Path())
+		names[codetools.Clean(shown)], names[codetools.Clean(strings.Trim(shown, `"`))] = f.Path(), f.Path()
 	}
 	for _, f := range files {
 		if f.Renamed() {

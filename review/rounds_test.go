@@ -171,6 +171,37 @@ func TestWithdrawingAFileHasTheRestReadAgain(t *testing.T) {
 	}
 }
 
+func TestWithdrawingARenameHasTheRestReadAgain(t *testing.T) {
+	schema := code("schema", 10)
+	for name, tt := range map[string]struct {
+		base, head string // the file's name after the push
+		verdict    Verdict
+	}{
+		"taken back":       {"old.go", "old.go", Blocked},
+		"moved on":         {"old.go", "newer.go", Clear},
+		"taken in by base": {"new.go", "new.go", Clear},
+	} {
+		s := newScene(t, files{"old.go": schema}, files{"new.go": schema, "query.go": code("query", 10)})
+		s.review(nil)
+		s.base, s.head = files{tt.base: schema}, files{tt.head: schema, "query.go": code("query", 10)}
+		s.review(raises(bug(Important, "query.go", row("query", 5))))
+		equal(t, name, s.ledger.Verdict(), tt.verdict)
+	}
+}
+
+func TestAnOddFileNameDoesNotUngroundABlocker(t *testing.T) {
+	for _, tt := range []struct{ name, written string }{
+		{"pay.go ", "pay.go "}, {"pay.go ", "pay.go"}, {" lib/pay.go", "lib/pay.go"}, {"old.go ", "old.go "},
+		{"a\u200b.go", `"a\u200b.go"`}, {"a\u200b.go", `a\u200b.go`},
+	} {
+		s := newScene(t, files{"old.go": "old()\n"}, files{"old.go": "old()\n", tt.name: code("pay", 10)})
+		for range 2 {
+			s.review(raises(bug(Critical, tt.written, row("pay", 5))))
+			s.expect(Blocked, "H1 open critical "+tt.name+":5")
+		}
+	}
+}
+
 func TestRoundsThatReadNothingExemptNothing(t *testing.T) {
 	s := payScene(t)
 	s.review(nil)
