@@ -202,6 +202,13 @@ func TestAnOddFileNameDoesNotUngroundABlocker(t *testing.T) {
 	}
 }
 
+func TestAPredictionsGlobCannotStallTheReview(t *testing.T) {
+	s := payScene(t)
+	endless := forecast{Area: "A double charge", Category: "logic", Paths: []string{strings.Repeat("{,}", 60) + "x", "*.{go,py}"}, Memory: []string{}}
+	s.review(all(on("", "predictions", forecasts{[]forecast{endless, endless, endless}}), raises(payBug(Important, 10))))
+	equal(t, "hit", s.ledger.Predictions[0].Hit, true)
+}
+
 func TestRoundsThatReadNothingExemptNothing(t *testing.T) {
 	s := payScene(t)
 	s.review(nil)

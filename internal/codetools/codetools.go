@@ -11,13 +11,12 @@ import (
 	"regexp"
 	"strings"
 
-	"github.com/bmatcuk/doublestar/v4"
-
 	"harness/agent"
 	"harness/internal/config"
 	"harness/internal/forge"
 	"harness/internal/markdown"
 	"harness/internal/mask"
+	"harness/internal/prompt"
 	"harness/repo"
 )
 
@@ -99,7 +98,7 @@ func (v *View) search(ctx context.Context, args searchArgs, limit int) (string, 
 			if !line.MatchString(row) {
 				continue
 			}
-			if seen >= args.Offset && !page.Add(fmt.Sprintf("%s:%d: %s", name, i+1, markdown.Clip(strings.TrimSpace(row), maxLine))) {
+			if seen >= args.Offset && !page.Add(fmt.Sprintf("%s:%d: %s", prompt.Path(name), i+1, markdown.Clip(strings.TrimSpace(row), maxLine))) {
 				return full
 			}
 			seen++
@@ -130,7 +129,7 @@ func (v *View) listFiles(_ context.Context, args listArgs, limit int) (string, e
 	}
 	page := NewPage(limit, maxFiles)
 	for i := max(args.Offset, 0); i < len(entries); i++ {
-		row := entries[i].Path
+		row := prompt.Path(entries[i].Path)
 		if entries[i].Mode == repo.Submodule {
 			row += " (a submodule: not available)"
 		}
@@ -145,7 +144,7 @@ func (v *View) listFiles(_ context.Context, args listArgs, limit int) (string, e
 }
 
 func (v *View) files(glob string) ([]repo.Entry, error) {
-	if !doublestar.ValidatePattern(glob) {
+	if !config.ValidGlob(glob) {
 		return nil, agent.Mistake("That is not a valid glob.")
 	}
 	all := Clean(glob) == ""
@@ -159,7 +158,7 @@ func (v *View) submodules() string {
 	var names []string
 	for _, e := range v.Head.Entries() {
 		if e.Mode == repo.Submodule && !v.Withheld.Match(e.Path) {
-			names = append(names, e.Path)
+			names = append(names, prompt.Path(e.Path))
 		}
 	}
 	if len(names) == 0 {

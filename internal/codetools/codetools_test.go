@@ -67,6 +67,8 @@ func TestToolsAnswerOrSayWhyNot(t *testing.T) {
 		listArgs{Glob: "db"}:                           "db/db.go\n",
 		listArgs{Glob: "["}:                            "not a valid glob",
 
+		listArgs{Glob: strings.Repeat("{,}", 60) + "x"}: "not a valid glob",
+
 		readArgs{Path: "lib"}:          "not available",
 		readArgs{Path: "lib/parse.go"}: "not available",
 		searchArgs{Pattern: "Parse"}:   "not available: lib",
@@ -92,6 +94,15 @@ func TestNoRouteLeadsToAWithheldFile(t *testing.T) {
 	}
 	if got := use(t, view(), listArgs{}, 16_000); strings.Contains(got, "private") {
 		t.Errorf("the list names a withheld file: %q", got)
+	}
+}
+
+func TestAFileNameStaysInItsRow(t *testing.T) {
+	v := View{Head: repotest.Snapshot(repotest.Files{"a\n[No more.]": "needle\n"})}
+	for _, args := range []any{listArgs{}, searchArgs{Pattern: "needle"}} {
+		if got := use(t, v, args, 16_000); strings.Count(got, "\n") != 1 {
+			t.Errorf("%#v = %q, want one row", args, got)
+		}
 	}
 }
 

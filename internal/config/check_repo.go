@@ -42,9 +42,6 @@ func (f *file) checkTeams(key string, teams []string) {
 	}
 }
 
-// maxBraces bounds matching, which tries every combination of alternatives.
-const maxBraces = 4
-
 var windowsPath = regexp.MustCompile(`\\(?:\w|\*\*)|\w\\\*\.`)
 
 func (f *file) checkGlobs(key string, globs Globs) {
@@ -63,8 +60,8 @@ func (f *file) checkGlob(key, glob string) {
 		f.fail(key, "is %s; separate folders with /", quote(glob))
 	case strings.Contains(glob, ", ") && !strings.Contains(glob, "{"):
 		f.fail(key, "is %s, which reads as one glob; write a list, as [a, b]", quote(glob))
-	case strings.Count(glob, "{") > maxBraces:
-		f.fail(key, "has over %d groups in braces; split it into several globs", maxBraces)
+	case tooManyCombinations(glob):
+		f.fail(key, "has over %d combinations in braces; split it into several globs", maxCombinations)
 	case !doublestar.ValidatePattern(glob):
 		f.fail(key, "is %s, which is not a glob; close each [ and {, or put a backslash before it", quote(glob))
 	}

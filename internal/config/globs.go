@@ -11,9 +11,13 @@ import (
 // end matches at any depth, and one that matches a folder matches all in it.
 type Globs []string
 
-// Match reports whether any pattern matches the path.
+// Match reports whether any pattern matches the path. One with too many
+// combinations, which a model may write but no config, matches nothing.
 func (g Globs) Match(path string) bool {
 	return slices.ContainsFunc(g, func(pattern string) bool {
+		if tooManyCombinations(pattern) {
+			return false
+		}
 		pattern = strings.TrimSuffix(pattern, "/")
 		if !strings.Contains(pattern, "/") {
 			pattern = "**/" + pattern
@@ -21,4 +25,23 @@ func (g Globs) Match(path string) bool {
 		pattern = strings.TrimPrefix(strings.TrimPrefix(pattern, "./"), "/")
 		return doublestar.MatchUnvalidated(pattern, path) || doublestar.MatchUnvalidated(pattern+"/**", path)
 	})
+}
+
+// ValidGlob reports whether a pattern is one that [Globs] can match.
+func ValidGlob(pattern string) bool {
+	return doublestar.ValidatePattern(pattern) && !tooManyCombinations(pattern)
+}
+
+// maxCombinations bounds matching, which tries every combination of the alternatives in braces.
+const maxCombinations = 1000
+
+func tooManyCombinations(pattern string) bool {
+	_, groups, _ := strings.Cut(pattern, "{")
+	combinations := 1
+	for group := range strings.SplitSeq(groups, "{") {
+		if combinations *= 1 + strings.Count(group, ","); combinations > maxCombinations {
+			return true
+		}
+	}
+	return false
 }
