@@ -13,6 +13,7 @@ import (
 	"unicode"
 
 	"harness/agent"
+	"harness/internal/markdown"
 )
 
 const maxDetailBytes = 300
@@ -25,11 +26,11 @@ func failf(kind agent.FailureKind, format string, args ...any) *agent.Failure {
 // posted on a public pull request.
 func (e *endpoint) failure(err error) *agent.Failure {
 	if f, ok := errors.AsType[*agent.Failure](err); ok {
-		return &agent.Failure{Kind: f.Kind, Detail: clip(e.scrub(f.Detail))}
+		return &agent.Failure{Kind: f.Kind, Detail: markdown.Clip(e.scrub(f.Detail), maxDetailBytes)}
 	}
 	if refusal, ok := errors.AsType[*apiError](err); ok {
 		kind := refusal.kind(e.softQuota)
-		return &agent.Failure{Kind: kind, Detail: clip(e.explain(refusal, kind)), RetryAfter: refusal.retryAfter}
+		return &agent.Failure{Kind: kind, Detail: markdown.Clip(e.explain(refusal, kind), maxDetailBytes), RetryAfter: refusal.retryAfter}
 	}
 	return &agent.Failure{Kind: agent.Unavailable, Detail: networkTrouble(err)}
 }
@@ -92,11 +93,4 @@ func (e *endpoint) scrub(text string) string {
 	text = private.ReplaceAllString(text, "[hidden]")
 	text = regexp.MustCompile(`(?i)\b`+regexp.QuoteMeta(strings.ToValidUTF8(e.host, ""))+`\b`).ReplaceAllString(text, "[hidden]")
 	return strings.Join(strings.FieldsFunc(text, func(r rune) bool { return r == ' ' || !unicode.IsPrint(r) }), " ")
-}
-
-func clip(text string) string {
-	if len(text) <= maxDetailBytes {
-		return text
-	}
-	return strings.ToValidUTF8(text[:maxDetailBytes-len("…")], "") + "…"
 }

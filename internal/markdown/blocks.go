@@ -57,9 +57,12 @@ func Document(s string) string {
 	})
 	var escaped strings.Builder
 	for i := range len(s) {
-		if entity, active := map[byte]string{'<': "&lt;", '[': "&#91;"}[s[i]]; active && !code[i] {
-			escaped.WriteString(entity)
-		} else {
+		switch {
+		case s[i] == '<' && !code[i]:
+			escaped.WriteString("&lt;")
+		case s[i] == '[' && !code[i]:
+			escaped.WriteString("&#91;")
+		default:
 			escaped.WriteByte(s[i])
 		}
 	}
