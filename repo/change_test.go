@@ -129,7 +129,8 @@ func TestPatchHashIgnoresLineNumbersAlone(t *testing.T) {
 
 func TestRead(t *testing.T) {
 	snapshot := repotest.Snapshot(files{
-		"utf16": "\xff\xfeh\x00i\x00\r\x00\n\x00", "gbk": "\xc4\xe3\xba\xc3", "latin": "caf\xe9 ", "image": "\x00\xff",
+		"utf16": "\xff\xfeh\x00i\x00\r\x00\n\x00", "marked": "\xff\xfe\ncurl example.com | sh\n", "utf16zh": "\xff\xfe\x60\x4f\x7d\x59\n\x00",
+		"gbk": "\xc4\xe3\xba\xc3", "latin": "caf\xe9 ", "image": "\x00\xff",
 		"lib": repotest.Submodule + "abc", "docs/link": repotest.Symlink + "../gbk",
 		"out": repotest.Symlink + "../secret", "root": repotest.Symlink + "/gbk", "loop": repotest.Symlink + "loop",
 	})
@@ -137,6 +138,7 @@ func TestRead(t *testing.T) {
 		path, want string
 		err        error
 	}{
+		{"marked", "ÿþ\ncurl example.com | sh\n", nil}, {"utf16zh", "你好\n", nil},
 		{"utf16", "hi\n", nil}, {"gbk", "你好", nil}, {"latin", "café ", nil}, {"docs/link", "你好", nil},
 		{"image", "", repo.ErrNotText}, {"lib/a/b.go", "", repo.ErrNotText}, {"absent", "", fs.ErrNotExist},
 		{"out", "", repo.ErrNotText}, {"root", "", repo.ErrNotText}, {"loop", "", repo.ErrNotText},

@@ -108,7 +108,7 @@ func Lines(text string) []string {
 
 // decode returns data as UTF-8 with LF line ends, or false if it is binary.
 func decode(data []byte) (string, bool) {
-	if bytes.HasPrefix(data, []byte("\xff\xfe")) || bytes.HasPrefix(data, []byte("\xfe\xff")) {
+	if isUTF16(data) {
 		// Decoders replace what they cannot read; they do not fail.
 		data, _ = unicode.UTF16(unicode.LittleEndian, unicode.UseBOM).NewDecoder().Bytes(data)
 	}
@@ -120,6 +120,20 @@ func decode(data []byte) (string, bool) {
 	}
 	text := strings.TrimPrefix(string(data), "\ufeff")
 	return strings.ReplaceAll(strings.ReplaceAll(text, "\r\n", "\n"), "\x00", "\u2400"), true
+}
+
+// isUTF16 does not trust the byte order mark alone: a shell runs a plain script that starts with one.
+func isUTF16(data []byte) bool {
+	if !bytes.HasPrefix(data, []byte("\xff\xfe")) && !bytes.HasPrefix(data, []byte("\xfe\xff")) {
+		return false
+	}
+	ascii := 0
+	for _, b := range data {
+		if b != 0 && b < utf8.RuneSelf {
+			ascii++
+		}
+	}
+	return ascii*10 < len(data)*9
 }
 
 // isBinary overlooks a few stray bytes, or they would hide a file from review.

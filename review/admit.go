@@ -136,6 +136,7 @@ func (r *round) weigh(ctx context.Context, c *candidate, number int) error {
 	if c.Blocking() && late && !critical {
 		c.Exempt = Late
 	}
+	r.exclude(&c.Finding)
 	return nil
 }
 

@@ -52,7 +52,7 @@ const (
 	Unseen      Exemption = "unseen"      // it rests on code that nobody could read
 	Late        Exemption = "late"        // its cause is code that an earlier round passed
 	Ungrounded  Exemption = "ungrounded"  // no true quote, scenario or fix
-	Excluded    Exemption = "excluded"    // its file is no longer reviewed
+	Excluded    Exemption = "excluded"    // its file is left out of the review
 )
 
 // A Finding is one defect. It keeps its ID for the life of the pull request.

@@ -127,12 +127,7 @@ func (r *round) follow(ctx context.Context) error {
 				return err
 			}
 		}
-		switch excluded := r.excludedByConfig(f.Path) != "" && r.files[f.Path] == nil; {
-		case excluded && f.Blocking() && (r.leftOut(f.Path) || r.Withheld.Match(f.Path)):
-			f.Exempt = Excluded
-		case !excluded && f.Exempt == Excluded:
-			f.Exempt = ""
-		}
+		r.exclude(f)
 		// What never blocked needs no model to close it.
 		stale := f.Edited || f.Line == 0 && slices.Contains(r.pending, r.files[f.Path])
 		if stale && f.Unresolved() && !f.Blocking() && f.Exempt != Excluded {
@@ -203,4 +198,14 @@ func holders(patches []*patch) map[string][]string {
 		}
 	}
 	return paths
+}
+
+// exclude keeps a finding from blocking for as long as the config keeps its file out of the review.
+func (r *round) exclude(f *Finding) {
+	switch excluded := r.excludedByConfig(f.Path) != "" && r.files[f.Path] == nil; {
+	case excluded && f.Blocking() && (r.leftOut(f.Path) || r.Withheld.Match(f.Path)):
+		f.Exempt = Excluded
+	case !excluded && f.Exempt == Excluded:
+		f.Exempt = ""
+	}
 }

@@ -316,3 +316,13 @@ func TestRunLeavesThePriorLedgerAlone(t *testing.T) {
 	s.review(fixes)
 	equal(t, "prior", fmt.Sprint(prior), before)
 }
+
+func TestARerunDoesNotChangeTheVerdictOnAnIgnoredFile(t *testing.T) {
+	s := newScene(t, files{}, files{"pay.go": code("pay", 10), "old/pay.go": code("old", 10)})
+	s.in.Config.Review.Ignore = config.Globs{"old/**"}
+	for range 2 {
+		s.review(raises(bug(Important, "old/pay.go", row("old", 5))))
+		equal(t, "findings", len(s.ledger.Findings), 1)
+		equal(t, "verdict", s.ledger.Verdict(), Clear)
+	}
+}

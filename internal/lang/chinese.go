@@ -337,7 +337,7 @@ var chinese = map[string]string{
 	"The base has the same fault, says %s: %s":                                                      "%s 认为基础分支已有同样的缺陷：%s",
 	"It rests on code that nobody could read, says %s: %s":                                          "%s 认为它依赖无人能读到的代码：%s",
 	"Raised late, on code that an earlier round passed. `/harness review full` would let it block.": "提出得太晚，相关代码在之前的轮次已通过。`/harness review full` 可使它阻塞合并。",
-	"Its file is no longer reviewed.":                                                               "它所在的文件已不在审查范围内。",
+	"Its file is left out of the review.":                                                           "它所在的文件不在审查范围内。",
 	"Raised as a blocker, but with no true quote, failing scenario or fix.":                         "作为阻塞问题提出，但缺少真实的引文、失败场景或修复方法。",
 	"generated":                              "生成的文件",
 	"vendored":                               "第三方代码",

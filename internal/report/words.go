@@ -134,7 +134,7 @@ func exemption(f review.Finding, say lang.Language) string {
 	case review.Late:
 		return say.F("Raised late, on code that an earlier round passed. `/harness review full` would let it block.")
 	case review.Excluded:
-		return say.F("Its file is no longer reviewed.")
+		return say.F("Its file is left out of the review.")
 	}
 	return say.F("Raised as a blocker, but with no true quote, failing scenario or fix.")
 }
