@@ -31,10 +31,6 @@ var (
 func Inline(s string) string {
 	s = oneLine(s)
 	var l line
-	if word := command.FindString(s); word != "" {
-		l.add(word, true)
-		s = s[len(word):]
-	}
 	done := 0
 	for _, c := range codeSpans(s) {
 		l.addProse(s[done:c.start])
@@ -76,6 +72,12 @@ type line struct {
 }
 
 func (l *line) addProse(s string) {
+	if l.out.Len()+l.pending.Len() == 0 { // also after a blank code span, which leaves nothing
+		s = strings.TrimLeft(s, " ")
+		word := command.FindString(s)
+		l.add(word, true)
+		s = s[len(word):]
+	}
 	done := 0
 	for _, m := range live.FindAllStringIndex(s, -1) {
 		l.add(s[done:m[0]], false)

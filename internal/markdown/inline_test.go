@@ -44,6 +44,7 @@ var rewritten = map[string]string{
 	"`a || @b`":                          "`a` \\|\\| `@b`",
 	"costs $1.50 or $x^2$":               "costs `$1.50` or `$x`^2`$`",
 	"/harness override now":              "`/harness` override now",
+	"` ` ` ` /approve":                   "`/approve`",
 	"open ` tick\\":                      "open \\` tick\\\\",
 	"`a]:b` `c[0]:`":                     "`a]\u200b:b` `c[0]:`",
 	"a#@b.com":                           "a#` @b.com `",
