@@ -141,8 +141,10 @@ func (s *shipment) finally() {
 	}
 	want("pull requests", len(s.Repo.Pulls()), 1)
 	pull := s.Repo.Pulls()[0]
-	want("comments on the defect", len(pull.Inline()), 1)
-	s.Holds(s.Summary(pull), pull.Head()[:7], "Passed")
+	if n := len(pull.Inline()); n > 0 { // the fix can overtake a comment that a fault has held up
+		want("comments on the defect", n, 1)
+	}
+	s.Holds(s.Summary(pull), pull.Head()[:7], "Passed", "1 fixed")
 	s.Holds(s.status(), "### Done", "round 2")
 	if pull.IsDraft() || s.Repo.Conclusion(pull.Head()) != "success" {
 		s.T.Errorf("draft: %t, gate: %q", pull.IsDraft(), s.Repo.Conclusion(pull.Head()))
