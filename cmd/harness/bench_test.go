@@ -36,9 +36,9 @@ func BenchmarkServeStart(b *testing.B) {
 		fmt.Sprint("HARNESS_GITHUB_APP_ID=", github.AppID), "HARNESS_GITHUB_PRIVATE_KEY=" + string(github.PrivateKey()),
 		"HARNESS_GITHUB_WEBHOOK_SECRET=" + github.WebhookSecret,
 	}
-	listening, resident := regexp.MustCompile(`"url":"(http://[^"]+)"`), regexp.MustCompile(`VmRSS:\s*(\d+) kB`)
+	listening, resident := regexp.MustCompile(`"url":"(http://[^"]+)"`), regexp.MustCompile(`(VmRSS|RssAnon):\s*(\d+) kB`)
 
-	var most float64
+	most := map[string]float64{}
 	for b.Loop() {
 		server := exec.CommandContext(b.Context(), program, "serve")
 		server.Env = append([]string{"HARNESS_DATA_DIR=" + b.TempDir()}, env...)
@@ -66,12 +66,15 @@ func BenchmarkServeStart(b *testing.B) {
 		if err != nil {
 			b.Skip("resident memory is read from /proc: ", err)
 		}
-		kilobytes, err := strconv.ParseFloat(string(resident.FindSubmatch(status)[1]), 64)
-		must(err)
-		most = max(most, kilobytes*1024/1e6)
+		for _, row := range resident.FindAllStringSubmatch(string(status), -1) {
+			kilobytes, err := strconv.ParseFloat(row[2], 64)
+			must(err)
+			most[row[1]] = max(most[row[1]], kilobytes*1024/1e6)
+		}
 		must(server.Process.Signal(os.Interrupt))
 		must(server.Wait())
 		b.StartTimer()
 	}
-	b.ReportMetric(most, "idle-MB")
+	b.ReportMetric(most["VmRSS"], "resident-MB")
+	b.ReportMetric(most["RssAnon"], "private-MB") // the rest is the program's file, mapped
 }
