@@ -20,13 +20,17 @@ const (
 // A ciScene has a model that blames the change, and quotes whichever known error it is shown.
 type ciScene struct{ *bottest.Scene }
 
+// configured gives a repository a config, or no such file if that is empty.
+func configured(config string) fakegithub.Files {
+	if config == "" {
+		return nil
+	}
+	return bottest.Config(config)
+}
+
 func playCI(t *testing.T, config string, test func(s ciScene)) {
 	t.Helper()
-	var files fakegithub.Files
-	if config != "" {
-		files = bottest.Config(config)
-	}
-	bottest.Play(t, files, func(s *bottest.Scene) {
+	bottest.Play(t, configured(config), func(s *bottest.Scene) {
 		s.Script.On("submit_diagnosis", blaming("change"))
 		s.Start()
 		test(ciScene{s})

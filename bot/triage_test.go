@@ -22,11 +22,7 @@ type triageScene struct{ *bottest.Scene }
 
 func playTriage(t *testing.T, config string, test func(s triageScene)) {
 	t.Helper()
-	var files fakegithub.Files
-	if config != "" {
-		files = bottest.Config(config)
-	}
-	bottest.Play(t, files, func(scene *bottest.Scene) {
+	bottest.Play(t, configured(config), func(scene *bottest.Scene) {
 		s := triageScene{scene}
 		s.answer(sorting{})
 		s.Start()

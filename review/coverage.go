@@ -119,8 +119,7 @@ func (r *round) cover(readings []reading) int {
 	covered := 0
 	for p, readers := range families {
 		c := r.ledger.Coverage[p.Path()]
-		entry, _ := r.Head.Entry(p.Path())
-		c.Families, c.Patch, c.Blob = slices.Sorted(slices.Values(slices.Concat(r.readBy(p), readers))), p.hash, entry.Hash
+		c.Families, c.Patch, c.Blob = slices.Sorted(slices.Values(slices.Concat(r.readBy(p), readers))), p.hash, p.New.Hash
 		if len(c.Families) >= r.quorum() {
 			covered++
 			c.Marks = p.marks()

@@ -19,16 +19,8 @@ const (
 
 var calledName = regexp.MustCompile(`([\w$]+)\(`)
 
-// edited returns the functions that hold an edit. In a later round, only fresh edits count.
-func (p *patch) edited(onlyFresh bool) []outline.Function {
-	edits := p.edits(onlyFresh)
-	return slices.DeleteFunc(outline.Functions(p.after), func(f outline.Function) bool {
-		i, _ := slices.BinarySearch(edits, f.Start)
-		return i == len(edits) || edits[i] > f.End
-	})
-}
-
 // edits returns the head's lines that were added, or that follow removed ones, in order.
+// In a later round, only fresh edits count.
 func (p *patch) edits(onlyFresh bool) []int {
 	var edits []int
 	last := 0
@@ -49,7 +41,11 @@ func (p *patch) edits(onlyFresh bool) []int {
 // hold them, and up to room lines of the same file's short functions that those lines call.
 func (p *patch) surroundings(onlyFresh bool, room int) map[int]bool {
 	lines, called, edits := map[int]bool{}, map[string]bool{}, p.edits(onlyFresh)
-	for _, f := range p.edited(onlyFresh) {
+	functions := outline.Functions(p.after)
+	for _, f := range functions {
+		if i, _ := slices.BinarySearch(edits, f.Start); i == len(edits) || edits[i] > f.End {
+			continue
+		}
 		for n := f.Start; n <= f.End; n++ {
 			i, _ := slices.BinarySearch(edits, max(f.Start, n-reach))
 			if f.End-f.Start < maxWhole || n <= f.Body || i < len(edits) && edits[i] <= min(f.End, n+reach) {
@@ -60,7 +56,7 @@ func (p *patch) surroundings(onlyFresh bool, room int) map[int]bool {
 			}
 		}
 	}
-	for _, f := range outline.Functions(p.after) {
+	for _, f := range functions {
 		if length := f.End - f.Start + 1; called[f.Name] && !lines[f.Start] && length <= min(maxCallee, room) {
 			room -= length
 			for n := f.Start; n <= f.End; n++ {

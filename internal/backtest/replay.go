@@ -52,7 +52,7 @@ func (r *replay) review(ctx context.Context, c local.Change, into *Pull) error {
 	opts := r.Reviewer.Options(r.Repo)
 	opts.Connectors = nil // they know what happened since, and could write
 	opts.Budget, opts.Observe = account, r.count
-	opts.Journal = journal.Open(r.Journals, run, time.Duration(r.Reviewer.Operator.JournalDays)*24*time.Hour)
+	opts.Journal = journal.Open(r.Journals, run, r.Reviewer.Operator.JournalLife())
 	session, err := agent.NewSession(ctx, opts)
 	if err != nil {
 		return err

@@ -80,3 +80,6 @@ func DefaultOperator() Operator {
 		JournalDays: 30,
 	}
 }
+
+// JournalLife is how long a journal is kept.
+func (o Operator) JournalLife() time.Duration { return time.Duration(o.JournalDays) * 24 * time.Hour }

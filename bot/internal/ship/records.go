@@ -40,11 +40,11 @@ func (n *line) append(record, text string) {
 
 // records returns the edits that bring the records up to date, and vouches for them to the gate.
 func (l *loop) records(ctx context.Context, commit string) ([]forge.Edit, error) {
-	texts, err := l.recordTexts(ctx, commit)
+	at, err := l.Snapshot(ctx, commit)
 	if err != nil {
 		return nil, err
 	}
-	at, err := l.Snapshot(ctx, commit)
+	texts, err := l.recordTexts(ctx, at)
 	if err != nil {
 		return nil, err
 	}
@@ -63,14 +63,10 @@ func (l *loop) records(ctx context.Context, commit string) ([]forge.Edit, error)
 	})
 }
 
-func (l *loop) recordTexts(ctx context.Context, commit string) (map[string]string, error) {
+func (l *loop) recordTexts(ctx context.Context, at *repo.Snapshot) (map[string]string, error) {
 	n, m := l.Line, l.Machine
 	if n.Records == "" {
 		return nil, nil
-	}
-	at, err := l.Snapshot(ctx, commit)
-	if err != nil {
-		return nil, err
 	}
 	texts := map[string]string{stateRecord: fmt.Sprintf(
 		"# A copy of the state that the App keeps. Editing it changes nothing.\nformat: 1\nissue: %d\nmode: %s\nstage: %s\nround: %d\npaused: %q\n",

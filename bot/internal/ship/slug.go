@@ -34,7 +34,7 @@ func (l *loop) freeSlug(ctx context.Context, slug string) (string, error) {
 	}
 	for ; ; slug = fmt.Sprint(slug, "-", l.Number) {
 		// Some file systems take no account of letter case.
-		inFolder := func(e repo.Entry) bool { return strings.HasPrefix(strings.ToLower(e.Path)+"/", recordsDir+slug+"/") }
+		inFolder := func(e repo.Entry) bool { return within(strings.ToLower(e.Path), recordsDir+slug) }
 		if slices.ContainsFunc(main.Entries(), inFolder) {
 			continue
 		}

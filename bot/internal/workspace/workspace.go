@@ -178,7 +178,7 @@ func (w *Workspace) Session(ctx context.Context, run journal.Run, more ...budget
 	if w.Connectors != nil {
 		opts.Connectors = func(role string) []agent.Tool { return w.Connectors(w.repo, role) }
 	}
-	opts.Journal = journal.Open(w.Board.Store, run, time.Duration(w.Operator.JournalDays)*24*time.Hour)
+	opts.Journal = journal.Open(w.Board.Store, run, w.Operator.JournalLife())
 	session, err := agent.NewSession(ctx, opts)
 	return session, account, err
 }
