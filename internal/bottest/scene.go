@@ -53,6 +53,10 @@ type Scene struct {
 	hook     http.Handler
 }
 
+// thinking is the least time that a model takes. If it took none, the scheduler would
+// decide whether a whole review ends before or after the jobs that started with it.
+const thinking = 70 * time.Millisecond
+
 // Play runs a test in a bubble, on a repository that holds Shop and the given files.
 func Play(t *testing.T, files fakegithub.Files, test func(s *Scene)) {
 	t.Helper()
@@ -61,7 +65,7 @@ func Play(t *testing.T, files fakegithub.Files, test func(s *Scene)) {
 			T: t, GitHub: fakegithub.New(), Script: NewScript(),
 			Store: store.NewMemory(), Queue: queue.NewMemory(), cacheDir: t.TempDir(),
 		}
-		s.Models = fakemodels.New(s.Script.Answer,
+		s.Models = fakemodels.New(Slow(thinking, s.Script.Answer),
 			fakemodels.Vendor{Name: "alpha", API: "openai", Key: "alpha-key-0123456789"},
 			fakemodels.Vendor{Name: "beta", API: "anthropic", Key: "beta-key-0123456789", Thinking: true})
 		s.Repo = s.GitHub.NewRepo("acme/shop", with(Shop, files))

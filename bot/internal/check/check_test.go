@@ -2,6 +2,7 @@ package check_test
 
 import (
 	"bytes"
+	"io"
 	"net/http"
 	"strings"
 	"sync/atomic"
@@ -63,11 +64,15 @@ func TestARunThatIsCreatedLateDoesNotHideTheVerdict(t *testing.T) {
 func TestAPullRequestThatChangesBackGetsItsVerdict(t *testing.T) {
 	bottest.Play(t, nil, func(s *bottest.Scene) {
 		pull := s.Open(bottest.Mended)
-		s.Repo.SetBranch("release", s.Repo.Tip("main"))
+		// Only this one answer shows the other base. A real retarget would wake the pull request's job.
 		s.Start(once("GET", pull.Head()+"/pulls", func(req *http.Request, next http.RoundTripper) (*http.Response, error) {
-			pull.Retarget("release")
-			defer pull.Retarget("main")
-			return next.RoundTrip(req)
+			res, err := next.RoundTrip(req)
+			if err != nil {
+				return nil, err
+			}
+			body, err := io.ReadAll(res.Body)
+			res.Body = io.NopCloser(bytes.NewReader(bytes.ReplaceAll(body, []byte(`"ref":"main"`), []byte(`"ref":"next"`))))
+			return res, err
 		}))
 		s.Expect(pull, "")
 		s.Wait(10 * time.Minute)
