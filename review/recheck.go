@@ -78,6 +78,11 @@ func (r *round) recheck(ctx context.Context) ([]ruling, error) {
 }
 
 func (r *round) recheckBatch(ctx context.Context, models []*agent.Model, task agent.Task[rulings], batch []Finding) ([]ruling, error) {
+	// The family that wrote the change cannot clear lines that still read the same, unless there is no other.
+	byMaker := func(m *agent.Model) bool { return r.wrote(m.Family) }
+	if i := slices.IndexFunc(models, byMaker); i > 0 && slices.ContainsFunc(batch, func(f Finding) bool { return !f.Edited }) {
+		models = models[:i]
+	}
 	var ids []string
 	room := task.Room(models) / len(batch)
 	task.Prompt += "\n# The findings\n"
