@@ -40,6 +40,8 @@ func match(findings []Finding, among []int, c Finding) int {
 		case f.Rule != "" || f.Trail.Lost:
 		case f.Line == 0 && c.Line == 0 && sameKind:
 			score = 1
+		case f.Edited && f.dismissed() && !akin(f.Quote, c.Quote) && !akin(f.account(), c.account()):
+			// Other code has taken its place, with a defect that nobody accepted.
 		case f.Edited && (f.Unresolved() || f.dismissed()) && f.overlaps(c.Place) && sameKind:
 			score = 2
 		case !f.Edited && f.sameLines(c.Place) && sameKind:

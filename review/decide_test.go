@@ -31,6 +31,7 @@ func TestMerge(t *testing.T) {
 			f.Scenario = "Rejecting an edit saves the decoded text without its encoding" + ending
 		}
 	}
+	other := func(f *Finding) { f.Scenario = "Euros are billed as dollars without conversion." }
 	for name, tt := range map[string]struct {
 		raised []Finding
 		want   string
@@ -42,6 +43,10 @@ func TestMerge(t *testing.T) {
 		"twice does not outvote":    {[]Finding{at(1, 1, Important), at(1, 1, Critical, beta), at(1, 1, Critical, beta)}, "important[alpha beta]"},
 		"one family, two defects":   {[]Finding{at(1, 1, Important), at(1, 1, Critical, security)}, "critical[alpha] important[alpha]"},
 		"other lines":               {[]Finding{at(2, 2, Important), at(1, 1, Important, beta)}, "important[beta] important[alpha]"},
+		"two defects that overlap":  {[]Finding{at(10, 15, Important, tells(".")), at(15, 15, Important, beta, other)}, "important[alpha] important[beta]"},
+		"one defect that overlaps":  {[]Finding{at(10, 15, Important, tells(".")), at(15, 15, Important, beta, titled, tells("."))}, "important[alpha beta]"},
+		"other words, same lines":   {[]Finding{at(15, 15, Important, tells(".")), at(15, 15, Important, beta, other)}, "important[alpha beta]"},
+		"minors that overlap":       {[]Finding{at(10, 15, Minor, tells(".")), at(15, 15, Minor, beta, other)}, "minor[alpha beta]"},
 		"retold close by":           {[]Finding{at(50, 50, Important, tells(".")), at(57, 57, Important, beta, tells(", always."))}, "important[alpha beta]"},
 		"retold at the cause":       {[]Finding{at(276, 277, Important, tells(".")), at(57, 57, Important, beta, tells(" (lines 276-279)."))}, "important[alpha beta]"},
 		"siblings under one title":  {[]Finding{at(276, 277, Important, titled, tells(".")), at(57, 57, Important, beta, titled, tells("!"))}, "important[beta] important[alpha]"},

@@ -5,7 +5,6 @@ import (
 	"regexp"
 	"slices"
 	"strconv"
-	"strings"
 )
 
 // merge joins what several readers found into one list, the gravest first.
@@ -37,9 +36,13 @@ func duplicates(a, b Finding) bool {
 		return a.Line == b.Line && a.Category == b.Category
 	case slices.Contains(a.RaisedBy, b.RaisedBy[0]):
 		return a.sameLines(b.Place) && a.Category == b.Category
+	case a.sameLines(b.Place):
+		return a.Category == b.Category || a.Severity.Grave() == b.Severity.Grave() || retold(a, b)
+	case a.overlaps(b.Place) && a.Category == b.Category:
+		// One blocker's quote may only happen to hold another's line, and its fix would leave that alone.
+		return !a.Severity.Grave() || !b.Severity.Grave() || akin(a.account(), b.account())
 	}
-	bothGraveOrNeither := a.Severity.Grave() == b.Severity.Grave()
-	return a.overlaps(b.Place) && a.Category == b.Category || a.sameLines(b.Place) && bothGraveOrNeither || retold(a, b)
+	return retold(a, b)
 }
 
 // retold reports whether two families tell of one defect, though they quote other lines. A good
@@ -49,15 +52,9 @@ func retold(a, b Finding) bool {
 	if a.Removed != b.Removed || a.Scenario == b.Scenario || !pointsAt(a, b.Place) && !pointsAt(b, a.Place) {
 		return false
 	}
-	first, second := wordsOf(a), wordsOf(b)
-	shared := 0
-	for word := range first {
-		if second[word] {
-			shared++
-		}
-	}
 	const leastShared, alike = 6, 0.3
-	return shared >= leastShared && float64(shared) >= alike*float64(len(first)+len(second)-shared)
+	shared, all := commonWords(a.account(), b.account())
+	return shared >= leastShared && float64(shared) >= alike*float64(all)
 }
 
 var citedLine = regexp.MustCompile(`(?:\blines? |\w:|第 ?)(\d+)`)
@@ -70,16 +67,6 @@ func pointsAt(f Finding, place Place) bool {
 		line, err := strconv.Atoi(cited[1])
 		return err == nil && lines.distance(line) == 0
 	})
-}
-
-var longWord = regexp.MustCompile(`\p{Han}{2}|\w{4,}`)
-
-func wordsOf(f Finding) map[string]bool {
-	words := map[string]bool{}
-	for _, word := range longWord.FindAllString(strings.ToLower(f.Title+" "+f.Scenario+" "+f.Fix), -1) {
-		words[word] = true
-	}
-	return words
 }
 
 // join merges duplicates. Two families that each call it a blocker have confirmed
