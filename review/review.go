@@ -82,7 +82,8 @@ type round struct {
 	pending    []*patch          // those that this round has to read
 	background background
 	exclusion  func(path string) repo.Reason
-	related    map[string]string // code that bears on a pending file, by its path
+	aimed      map[string]config.Globs // the left-out files that each rule names
+	related    map[string]string       // code that bears on a pending file, by its path
 
 	// These are worked out once, since each finding needs them.
 	skills           skills.Set

@@ -23,13 +23,16 @@ const maxMatches = 20
 
 // applyRules enters what code alone finds. Such a finding is open just as long as it matches.
 func (r *round) applyRules(ctx context.Context) error {
+	r.aimed = r.aimedAtLeftOut()
 	named, err := repo.Compare(ctx, r.Base, r.Head, func(path string) repo.Reason {
 		if r.leftOut(path) && slices.ContainsFunc(r.Config.Rules, func(rule config.Rule) bool { return r.sees(rule, path) }) {
 			return ""
 		}
 		return Ignored
 	})
-	if err != nil {
+	if errors.Is(err, repo.ErrTooLarge) {
+		return fmt.Errorf("%w; these are left-out files that `rules[].paths` name", err)
+	} else if err != nil {
 		return err
 	}
 	found, err := r.matchRules(r.Config.Rules, slices.Concat(r.change.Files, named.Files))
@@ -73,10 +76,27 @@ func (r *round) matchRules(rules []config.Rule, files []repo.File) ([]Finding, e
 // sees reports whether a rule applies to a changed file. A rule needs no model,
 // so it also sees a withheld file, and a left-out one that it names.
 func (r *round) sees(rule config.Rule, path string) bool {
-	if len(rule.Paths) > 0 {
-		return rule.Paths.Match(path)
+	if r.files[path] == nil && !r.Withheld.Match(path) {
+		return r.aimed[rule.Name].Match(path)
 	}
-	return r.files[path] != nil || r.Withheld.Match(path)
+	return len(rule.Paths) == 0 || rule.Paths.Match(path)
+}
+
+// aimedAtLeftOut returns each rule's globs that match no reviewed file of the default
+// branch. Whoever writes `go.sum` means that file; whoever writes `*.go` does not mean vendored code.
+func (r *round) aimedAtLeftOut() map[string]config.Globs {
+	aimed := map[string]config.Globs{}
+	for _, rule := range r.Config.Rules {
+		for _, pattern := range rule.Paths {
+			glob := config.Globs{pattern}
+			leftOut := func(s repo.Skipped) bool { return glob.Match(s.Path) }
+			reviewed := func(e repo.Entry) bool { return glob.Match(e.Path) && r.exclusion(e.Path) == "" }
+			if slices.ContainsFunc(r.change.Skipped, leftOut) && !slices.ContainsFunc(r.Trusted.Entries(), reviewed) {
+				aimed[rule.Name] = append(aimed[rule.Name], pattern)
+			}
+		}
+	}
+	return aimed
 }
 
 func (r *round) leftOut(path string) bool {

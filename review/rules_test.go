@@ -20,15 +20,18 @@ func TestWhatARuleSees(t *testing.T) {
 		rules      []config.Rule
 		at         string
 	}{
-		"an added line":       {nil, files{"a.go": "a\npanic\n"}, []config.Rule{anywhere}, "a.go:2"},
-		"no old line":         {files{"a.go": "panic(1)\npanic(2)\n"}, files{"a.go": "panic(1)\nb\n"}, []config.Rule{anywhere}, ""},
-		"no other path":       {nil, files{"a.go": "panic\n"}, []config.Rule{forbid("panic", "api")}, ""},
-		"a withheld file":     {nil, files{"private/a.go": "panic\n"}, []config.Rule{anywhere}, "private/a.go:1"},
-		"a file it names":     {nil, files{"vendor/a.go": "panic\n"}, []config.Rule{forbid("panic", "vendor")}, "vendor/a.go:1"},
-		"none another names":  {nil, files{"vendor/a.go": "panic\n"}, []config.Rule{anywhere, forbid("unsafe", "vendor")}, ""},
-		"a rename's old name": {files{"api/a.go": body}, files{"b.go": body + "panic\n"}, []config.Rule{forbid("panic", "api")}, "b.go:6"},
-		"a rename's new name": {files{"a.go": body}, files{"api/b.go": body + "panic\n"}, []config.Rule{forbid("panic", "api")}, "api/b.go:6"},
-		"no pure rename":      {files{"a.go": "panic\n"}, files{"b.go": "panic\n"}, []config.Rule{anywhere}, ""},
+		"an added line":                 {nil, files{"a.go": "a\npanic\n"}, []config.Rule{anywhere}, "a.go:2"},
+		"no old line":                   {files{"a.go": "panic(1)\npanic(2)\n"}, files{"a.go": "panic(1)\nb\n"}, []config.Rule{anywhere}, ""},
+		"no other path":                 {nil, files{"a.go": "panic\n"}, []config.Rule{forbid("panic", "api")}, ""},
+		"a withheld file":               {nil, files{"private/a.go": "panic\n"}, []config.Rule{anywhere}, "private/a.go:1"},
+		"a file it names":               {nil, files{"vendor/a.go": "panic\n"}, []config.Rule{forbid("panic", "vendor")}, "vendor/a.go:1"},
+		"a lock file it names":          {files{"a.go": body}, files{"a.go": body, "go.sum": "panic\n"}, []config.Rule{forbid("panic", "*.go", "go.sum")}, "go.sum:1"},
+		"none by a wide glob":           {files{"a.go": body}, files{"a.go": body, "vendor/a.go": "panic\n"}, []config.Rule{forbid("panic", "*.go")}, ""},
+		"no glob widened by the change": {nil, files{"a.lock": "x\n", "Cargo.lock": "panic\n"}, []config.Rule{forbid("panic", "*.lock")}, "Cargo.lock:1"},
+		"none another names":            {nil, files{"vendor/a.go": "panic\n"}, []config.Rule{anywhere, forbid("unsafe", "vendor")}, ""},
+		"a rename's old name":           {files{"api/a.go": body}, files{"b.go": body + "panic\n"}, []config.Rule{forbid("panic", "api")}, "b.go:6"},
+		"a rename's new name":           {files{"a.go": body}, files{"api/b.go": body + "panic\n"}, []config.Rule{forbid("panic", "api")}, "api/b.go:6"},
+		"no pure rename":                {files{"a.go": "panic\n"}, files{"b.go": "panic\n"}, []config.Rule{anywhere}, ""},
 	} {
 		t.Run(name, func(t *testing.T) {
 			s := newScene(t, tt.base, tt.head)
@@ -41,6 +44,20 @@ func TestWhatARuleSees(t *testing.T) {
 			}
 		})
 	}
+}
+
+func TestARuleOnTooManyLeftOutFilesSaysWhyNothingWasRead(t *testing.T) {
+	s := payScene(t)
+	for i := range 5001 {
+		s.head[fmt.Sprintf("vendor/%d.go", i)] = "package x\n"
+	}
+	s.in.Config.Rules = []config.Rule{forbid("panic", "*.go")}
+	s.review(nil)
+	s.expect(Clear)
+	s.in.Config.Rules = []config.Rule{forbid("panic", "vendor")}
+	s.review(nil)
+	s.expect(Incomplete)
+	holds(t, s.ledger.Status.Obstacles[0], "`rules[].paths`")
 }
 
 func TestWaiversDoNotCoverNewMatchesPastTheCap(t *testing.T) {
