@@ -50,12 +50,30 @@ func (r *round) uncovered() []*patch {
 				seen = nil
 			}
 		}
-		for i, line := range p.lines {
-			p.lines[i].fresh = !seen[line.mark]
-		}
+		markFresh(p.lines, seen)
 		pending = append(pending, p)
 	}
 	return pending
+}
+
+// aftermath is how many rows after lines that were taken back count as edited.
+const aftermath = 20
+
+// markFresh marks the rows that were not seen, and those that may have relied on
+// lines that are gone, such as a guard. No reader is shown those lines again.
+func markFresh(rows []patchLine, seen map[uint32]bool) {
+	unseen := func(i int) bool { return i == -1 || i >= 0 && i < len(rows) && !seen[rows[i].mark] }
+	until := 0
+	for i, row := range rows {
+		if row.opensHunk {
+			until = 0
+		}
+		// An edited row changes three marks, its own and its neighbours'. A gap changes just two.
+		if !unseen(i-2) && unseen(i-1) && unseen(i) && !unseen(i+1) {
+			until = i + aftermath
+		}
+		rows[i].fresh = unseen(i) || i < until
+	}
 }
 
 // withdrew reports whether a whole hunk has left a patch. That edit leaves no row

@@ -149,7 +149,7 @@ func (r *round) assignment(files group) string {
 	default:
 		return "# Your patches\n\nThe rest of the change has readers of its own.\n\n"
 	}
-	return "# Your patches\n\nAn earlier round read this change. Rows marked `*` are new since then, or next to something new: they are your job. " +
+	return "# Your patches\n\nAn earlier round read this change. Rows marked `*` are new since then, next to something new, or after lines that were taken out: they are your job. " +
 		"A blocker on other code counts only if it is critical, or if `cause_path` and `cause_quote` give the marked row that broke it.\n\n"
 }
 

@@ -154,6 +154,32 @@ func TestWithdrawingAnEditIsANewCause(t *testing.T) {
 	s.expect(Blocked, "H1 open important pay.go:31")
 }
 
+func TestLinesThatAreTakenBackAreANewCauseForThoseAfterThem(t *testing.T) {
+	const guard = "if card == nil {\n\treturn\n}\n"
+	for name, tt := range map[string]struct {
+		after   int // the row that the guard follows
+		becomes string
+		accused int
+		want    Verdict
+	}{
+		"below":              {10, "", 18, Blocked},
+		"from the first row": {0, "", 8, Blocked},
+		"above":              {10, "", 5, Clear},
+		"out of reach":       {10, "", 10 + aftermath + 1, Clear},
+		"replaced":           {10, "check(card)\n", 18, Clear},
+		"first row replaced": {0, "check(card)\n", 8, Clear},
+	} {
+		t.Run(name, func(t *testing.T) {
+			rows := code("pay", 40)
+			s := newScene(t, nil, files{"pay.go": strings.Replace(rows, row("pay", tt.after+1), guard+row("pay", tt.after+1), 1)})
+			s.review(nil)
+			s.edit("pay.go", guard, tt.becomes)
+			s.review(raises(payBug(Important, tt.accused)))
+			equal(t, "verdict", s.ledger.Verdict(), tt.want)
+		})
+	}
+}
+
 func TestWithdrawingAFileHasTheRestReadAgain(t *testing.T) {
 	for name, tt := range map[string]struct {
 		leave   func(s *scene)
@@ -251,6 +277,60 @@ func TestAWaiverFollowsTheConcern(t *testing.T) {
 			again.Category = tt.category
 			s.review(all(on("beta", "findings", found(again)), verdict("confirmed", tt.verified)))
 			s.expect([]Verdict{Clear, Blocked}[len(tt.want)-1], tt.want...)
+		})
+	}
+}
+
+func TestADismissalDoesNotCoverAnotherDefectInOtherCode(t *testing.T) {
+	dismissals := map[string]func(*scene){
+		"waived":   func(s *scene) { s.waive("H1") },
+		"disputed": func(s *scene) { s.ledger.Findings[0].State, s.ledger.Findings[0].Dispute = Refuted, &Dispute{} },
+	}
+	for how, dismiss := range dismissals {
+		for name, tt := range map[string]struct {
+			line       string
+			otherWords bool
+			want       Verdict
+		}{
+			"other words for like code": {"total += price(pay, items[10], tariff)", true, Clear},
+			"like words for other code": {"dropAccounts()", false, Clear},
+			"neither is alike":          {"dropAccounts()", true, Blocked},
+		} {
+			t.Run(how+", "+name, func(t *testing.T) {
+				s := blockedScene(t)
+				dismiss(s)
+				s.edit("pay.go", row("pay", 10), tt.line)
+				raised := bug(Important, "pay.go", tt.line)
+				if tt.otherWords {
+					raised.Title, raised.Scenario, raised.Fix = "Accounts are lost", "Every customer is deleted.", "Delete one."
+				}
+				s.review(raises(raised))
+				equal(t, "verdict", s.ledger.Verdict(), tt.want)
+			})
+		}
+	}
+}
+
+func TestTheMakerCannotCallUnchangedLinesFixed(t *testing.T) {
+	elsewhere := func(s *scene) { s.head["guard.go"] = "guard()\n" }
+	for name, tt := range map[string]struct {
+		families []string
+		push     func(*scene)
+		want     Verdict
+	}{
+		"unchanged lines": {[]string{"alpha", "beta"}, elsewhere, Blocked},
+		"edited lines":    {[]string{"alpha", "beta"}, func(s *scene) { s.edit("pay.go", row("pay", 10), "mended()") }, Clear},
+		"no other family": {[]string{"beta"}, elsewhere, Clear},
+	} {
+		t.Run(name, func(t *testing.T) {
+			s := blockedScene(t)
+			s.in.Commits, s.families = []string{byBeta}, tt.families
+			tt.push(s)
+			s.review(all(on("alpha", "", outage), fixes))
+			equal(t, "while alpha is down", s.ledger.Verdict(), tt.want)
+			equal(t, "tried again", s.ledger.Status.Retry, tt.want == Blocked)
+			s.review(fixes)
+			equal(t, "once it is back", s.ledger.Verdict(), Clear)
 		})
 	}
 }
