@@ -94,7 +94,7 @@ func (p *publisher) run(ctx context.Context) error {
 		p.state.Language = members[0].Language
 	}
 	check := combine(p.Commit, members, p.state.Language)
-	if group := p.state.Group; group != nil && group.Number == 0 { // or the queue would wait until its timeout
+	if group := p.state.Group; group != nil && group.Number == 0 && len(members) == 0 { // or the queue would wait until its timeout
 		check.Conclusion, check.Title = report.ActionRequired, "Unknown merge group"
 		check.Summary = "The name of this merge group's branch does not say which pull request it holds, so there is no verdict to inherit."
 	}

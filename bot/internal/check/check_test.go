@@ -100,13 +100,40 @@ func TestAMergeGroupThatNamesNoPullRequestDoesNotWait(t *testing.T) {
 		s.Start()
 		pull := s.Open(bottest.Mended)
 		s.Expect(pull, "success")
-		group := pull.Enqueue("")
-		for _, d := range s.GitHub.Deliveries() {
-			d.Body = bytes.ReplaceAll(d.Body, []byte("/pr-"), []byte("/batch-"))
-			s.Deliver(d)
-		}
-		if s.Settle(); s.Repo.Conclusion(group) != "action_required" {
+		if group := enqueue(s, pull, "/batch-"); s.Repo.Conclusion(group) != "action_required" {
 			s.T.Errorf("the group's checks: %+v", s.Repo.Checks(group))
 		}
 	})
+}
+
+func TestACommitThatAMergeQueueMadeGetsTheVerdictOfItsNextPullRequest(t *testing.T) {
+	for _, prefix := range []string{"/pr-", "/batch-"} { // of the group's branch
+		bottest.Play(t, nil, func(s *bottest.Scene) {
+			s.Script.On("submit_findings", bottest.Finding(bottest.Defect))
+			s.Repo.SetBranch("production", s.Repo.Tip("main"))
+			s.Repo.Commit("main", "Let customers top up", bottest.Buggy)
+			s.Start()
+			pull := s.Open(bottest.Harmless("Tea"))
+			s.Expect(pull, "success")
+			group := enqueue(s, pull, prefix)
+			verdict := s.Repo.Conclusion(group)
+			pull.Merge()
+			s.Repo.SetBranch("main", group)
+			if s.Settle(); s.Repo.Conclusion(group) != verdict {
+				s.T.Errorf("the merge changed the group's %s: %+v", verdict, s.Repo.Checks(group))
+			}
+			s.Expect(s.Repo.OpenPull(fakegithub.PullOptions{Branch: "main", Base: "production", Title: "Release"}), "failure")
+		})
+	}
+}
+
+// enqueue returns a pull request's merge group, whose branch is named with a prefix.
+func enqueue(s *bottest.Scene, pull *fakegithub.Pull, prefix string) string {
+	group := pull.Enqueue("")
+	for _, d := range s.GitHub.Deliveries() {
+		d.Body = bytes.ReplaceAll(d.Body, []byte("/pr-"), []byte(prefix))
+		s.Deliver(d)
+	}
+	s.Settle()
+	return group
 }

@@ -21,8 +21,9 @@ func PullsOf(ctx context.Context, s store.Store, repo forge.Repo, commit string)
 
 // members returns the standings that the commit's check is made of.
 func (p *publisher) members(ctx context.Context) ([]Standing, error) {
-	if p.state.Group != nil {
-		return p.groupMembers(ctx)
+	// Once its group has merged, the commit is a branch's tip, and may be the head of another pull request.
+	if members, err := p.groupMembers(ctx); err != nil || len(members) > 0 {
+		return members, err
 	}
 	var open, merged []Standing
 	for _, number := range p.state.Members {
