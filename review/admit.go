@@ -46,7 +46,7 @@ func match(findings []Finding, among []int, c Finding) int {
 			score = 2
 		case !f.Edited && f.sameLines(c.Place) && sameKind:
 			score = 4
-		case !f.Edited && f.overlaps(c.Place) && sameKind:
+		case !f.Edited && f.overlaps(c.Place) && sameKind && !twoBlockers(f, c):
 			score = 3
 		case !f.Edited && f.sameLines(c.Place):
 			score = 1

@@ -3,6 +3,8 @@ package review
 import (
 	"maps"
 	"slices"
+
+	"github.com/aymanbagabas/go-udiff/lcs"
 )
 
 // coverage is what has been read of one file.
@@ -43,14 +45,17 @@ func (r *round) uncovered() []*patch {
 		if len(r.readBy(p)) >= r.quorum() {
 			continue
 		}
-		seen := moved
-		if c := r.ledger.Coverage[p.Path()]; c.Marks != nil {
-			seen = setOf(c.Marks)
-			if withdrew(c.Marks, p.marks()) {
+		seen, was := moved, r.ledger.Coverage[p.Path()].Marks
+		if was != nil {
+			seen = setOf(was)
+			if withdrew(was, p.marks()) {
 				seen = nil
 			}
 		}
-		markFresh(p.lines, seen)
+		for i, line := range p.lines {
+			p.lines[i].fresh = !seen[line.mark]
+		}
+		p.markAftermath(was)
 		pending = append(pending, p)
 	}
 	return pending
@@ -59,20 +64,22 @@ func (r *round) uncovered() []*patch {
 // aftermath is how many rows after lines that were taken back count as edited.
 const aftermath = 20
 
-// markFresh marks the rows that were not seen, and those that may have relied on
-// lines that are gone, such as a guard. No reader is shown those lines again.
-func markFresh(rows []patchLine, seen map[uint32]bool) {
-	unseen := func(i int) bool { return i == -1 || i >= 0 && i < len(rows) && !seen[rows[i].mark] }
-	until := 0
-	for i, row := range rows {
-		if row.opensHunk {
-			until = 0
+// markAftermath marks as fresh the rows after each place where a patch has grown
+// shorter. They may have relied on what is gone, such as a guard, which no reader is shown again.
+func (p *patch) markAftermath(was [][]uint32) {
+	flat := func(hunks [][]uint32) (marks []rune) {
+		for _, mark := range slices.Concat(hunks...) {
+			marks = append(marks, rune(mark>>1))
 		}
-		// An edited row changes three marks, its own and its neighbours'. A gap changes just two.
-		if !unseen(i-2) && unseen(i-1) && unseen(i) && !unseen(i+1) {
-			until = i + aftermath
+		return marks
+	}
+	for _, edit := range lcs.DiffRunes(flat(was), flat(p.marks())) {
+		if edit.End-edit.Start <= edit.ReplEnd-edit.ReplStart {
+			continue
 		}
-		rows[i].fresh = unseen(i) || i < until
+		for i := edit.ReplEnd; i < min(len(p.lines), edit.ReplEnd+aftermath) && !p.lines[i].opensHunk; i++ {
+			p.lines[i].fresh = true
+		}
 	}
 }
 

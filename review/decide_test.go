@@ -65,6 +65,19 @@ func TestMerge(t *testing.T) {
 	}
 }
 
+func TestAkin(t *testing.T) {
+	for _, texts := range [][3]string{
+		{"A retry charges the card twice.", "On retry, it charges twice!", "Every account is deleted."},
+		{"Повтор списывает деньги дважды.", "Деньги списывает дважды.", "Удаляются все клиенты."},
+		{"重试导致重复扣款。", "重试时，重复扣款。", "所有账户都被删除。"},
+		{"リトライで二重に請求される。", "リトライすると、二重に請求する。", "すべてのアカウントを削除。"},
+		{"key := new_key(order)", "id := new_key(order.ID)", "dropAccounts()"},
+	} {
+		equal(t, texts[1], akin(texts[0], texts[1]), true)
+		equal(t, texts[2], akin(texts[0], texts[2]), false)
+	}
+}
+
 func TestMatch(t *testing.T) {
 	for name, tt := range map[string]struct {
 		earlier []Finding

@@ -39,10 +39,15 @@ func duplicates(a, b Finding) bool {
 	case a.sameLines(b.Place):
 		return a.Category == b.Category || a.Severity.Grave() == b.Severity.Grave() || retold(a, b)
 	case a.overlaps(b.Place) && a.Category == b.Category:
-		// One blocker's quote may only happen to hold another's line, and its fix would leave that alone.
-		return !a.Severity.Grave() || !b.Severity.Grave() || akin(a.account(), b.account())
+		return !twoBlockers(a, b)
 	}
 	return retold(a, b)
+}
+
+// twoBlockers reports whether findings whose quotes overlap are grave, and about different things.
+// One quote may only happen to hold the other's line, and its fix would leave that alone.
+func twoBlockers(a, b Finding) bool {
+	return a.Severity.Grave() && b.Severity.Grave() && !akin(a.account(), b.account())
 }
 
 // retold reports whether two families tell of one defect, though they quote other lines. A good

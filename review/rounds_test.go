@@ -155,28 +155,62 @@ func TestWithdrawingAnEditIsANewCause(t *testing.T) {
 }
 
 func TestLinesThatAreTakenBackAreANewCauseForThoseAfterThem(t *testing.T) {
-	const guard = "if card == nil {\n\treturn\n}\n"
+	guard := func(name string) string { return "if " + name + " == nil {\n\treturn\n}\n" }
+	type inserts = map[int]string // before a row
 	for name, tt := range map[string]struct {
-		after   int // the row that the guard follows
-		becomes string
-		accused int
-		want    Verdict
+		old           bool // the base has the file
+		first, second inserts
+		accused       int
+		want          Verdict
 	}{
-		"below":              {10, "", 18, Blocked},
-		"from the first row": {0, "", 8, Blocked},
-		"above":              {10, "", 5, Clear},
-		"out of reach":       {10, "", 10 + aftermath + 1, Clear},
-		"replaced":           {10, "check(card)\n", 18, Clear},
-		"first row replaced": {0, "check(card)\n", 8, Clear},
+		"below":              {false, inserts{11: guard("card")}, nil, 18, Blocked},
+		"above":              {false, inserts{11: guard("card")}, nil, 5, Clear},
+		"out of reach":       {false, inserts{11: guard("card")}, nil, 12 + aftermath, Clear},
+		"from the first row": {false, inserts{1: guard("card")}, nil, 8, Blocked},
+		"one of two alike":   {false, inserts{11: guard("user") + guard("card")}, inserts{11: guard("user")}, 18, Blocked},
+		"from a hunk's top":  {true, inserts{11: guard("card"), 12: code("new", 9)}, inserts{12: code("new", 9)}, 13, Blocked},
+		"in another hunk":    {true, inserts{5: "a()\n" + guard("card"), 30: "b()\n"}, inserts{5: "a()\n", 30: "b()\n"}, 30, Clear},
+		"edited":             {false, inserts{11: guard("card")}, inserts{11: guard("user")}, 18, Clear},
+		"added like another": {false, inserts{3: guard("card")}, inserts{3: guard("card"), 11: guard("card")}, 18, Clear},
 	} {
 		t.Run(name, func(t *testing.T) {
-			rows := code("pay", 40)
-			s := newScene(t, nil, files{"pay.go": strings.Replace(rows, row("pay", tt.after+1), guard+row("pay", tt.after+1), 1)})
+			pay := func(at inserts) files {
+				var b strings.Builder
+				for n := 1; n <= 40; n++ {
+					b.WriteString(at[n] + row("pay", n) + "\n")
+				}
+				return files{"pay.go": b.String()}
+			}
+			s := newScene(t, nil, pay(tt.first))
+			if tt.old {
+				s.base = pay(nil)
+			}
 			s.review(nil)
-			s.edit("pay.go", guard, tt.becomes)
+			s.head = pay(tt.second)
 			s.review(raises(payBug(Important, tt.accused)))
 			equal(t, "verdict", s.ledger.Verdict(), tt.want)
 		})
+	}
+}
+
+// otherBug shares no word with what bug says.
+func otherBug(quote string) claim {
+	c := bug(Important, "pay.go", quote)
+	c.Title, c.Scenario, c.Fix = "Accounts are lost", "Every customer is deleted.", "Delete one."
+	return c
+}
+
+func TestANewDefectIsNotLostToAnOldOneInsideItsQuote(t *testing.T) {
+	for _, state := range []State{Open, Waived} {
+		s := blockedScene(t)
+		s.ledger.Findings[0].State = state
+		s.edit("pay.go", row("pay", 11), "dropAccounts()")
+		quote := row("pay", 10) + "\ndropAccounts()"
+		s.review(raises(bug(Important, "pay.go", quote)))
+		equal(t, "findings when it is told again", len(s.ledger.Findings), 1)
+		s.edit("pay.go", row("pay", 12), "next()")
+		s.review(raises(otherBug(quote)))
+		s.expect(Blocked, "H1 "+string(state)+" important pay.go:10", "H2 open important pay.go:10")
 	}
 }
 
@@ -302,7 +336,7 @@ func TestADismissalDoesNotCoverAnotherDefectInOtherCode(t *testing.T) {
 				s.edit("pay.go", row("pay", 10), tt.line)
 				raised := bug(Important, "pay.go", tt.line)
 				if tt.otherWords {
-					raised.Title, raised.Scenario, raised.Fix = "Accounts are lost", "Every customer is deleted.", "Delete one."
+					raised = otherBug(tt.line)
 				}
 				s.review(raises(raised))
 				equal(t, "verdict", s.ledger.Verdict(), tt.want)

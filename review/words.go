@@ -26,7 +26,10 @@ func commonWords(a, b string) (shared, all int) {
 	return shared, len(first) + len(second) - shared
 }
 
-var longWord = regexp.MustCompile(`\p{Han}{2}|\w{4,}`)
+// longWord takes scripts whose words are short or not spaced two characters at a time.
+var longWord = regexp.MustCompile(`[` + unspaced + `]{2}|(?:_|[^\s\pP\pS\pZ` + unspaced + `]){4,}`)
+
+const unspaced = `\p{Han}\p{Hiragana}\p{Katakana}\p{Hangul}\p{Thai}`
 
 func wordsOf(text string) map[string]bool {
 	words := map[string]bool{}
