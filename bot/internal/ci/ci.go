@@ -91,11 +91,17 @@ func StatusOf(ctx context.Context, github Results, head string) (Status, error) 
 	return Status{newest(runs), outside}, err
 }
 
-// newest leaves out each run that a later one of the same workflow and event has superseded.
+// newest leaves out each run that a later one of the same workflow and event has superseded. It also leaves
+// out a cancelled one whose workflow ran for another event: a push and its pull request may share a concurrency group.
 func newest(runs []forge.Run) []forge.Run {
-	kept := slices.DeleteFunc(slices.Clone(runs), func(r forge.Run) bool {
+	latest := slices.DeleteFunc(slices.Clone(runs), func(r forge.Run) bool {
 		return slices.ContainsFunc(runs, func(later forge.Run) bool {
 			return later.Workflow == r.Workflow && later.Event == r.Event && later.ID > r.ID
+		})
+	})
+	kept := slices.DeleteFunc(slices.Clone(latest), func(r forge.Run) bool {
+		return r.Conclusion == "cancelled" && slices.ContainsFunc(latest, func(twin forge.Run) bool {
+			return twin.Workflow == r.Workflow && twin.Conclusion != "cancelled" && twin.Conclusion != "skipped"
 		})
 	})
 	slices.SortFunc(kept, func(a, b forge.Run) int { return cmp.Compare(a.ID, b.ID) })

@@ -30,6 +30,18 @@ func TestOnlyALaterRunOfTheSameWorkflowAndEventSupersedes(t *testing.T) {
 	}
 }
 
+func TestACancelledRunGivesWayToATwinThatRuns(t *testing.T) {
+	for twin, want := range map[string]Colour{"success": Green, "failure": Red, "": Running, "cancelled": Running, "skipped": Running} {
+		runs := []forge.Run{
+			{ID: 1, Workflow: 1, Event: "pull_request", Conclusion: twin}, {ID: 2, Workflow: 1, Event: "push", Conclusion: "cancelled"},
+			{ID: 3, Workflow: 2, Event: "push", Conclusion: "success"},
+		}
+		if got := (Status{Runs: newest(runs)}).Colour(); got != want {
+			t.Errorf("with a twin that is %q: got %d, want %d", twin, got, want)
+		}
+	}
+}
+
 func TestCulprits(t *testing.T) {
 	for all, want := range map[string]string{
 		"success failure cancelled timed_out": "failure timed_out",
