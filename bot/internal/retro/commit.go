@@ -118,10 +118,12 @@ func (r record) addTo(ctx context.Context, s *repo.Snapshot, texts map[string]st
 // apply adds a lesson to a folder, or takes a stale entry out.
 func (m *writer) apply(ctx context.Context, folder memory.Folder, it *item) (memory.Folder, []memory.Change, error) {
 	if it.Lesson == nil {
-		if next, change, dropped := folder.Drop(it.Stale); dropped {
-			return next, []memory.Change{change}, nil
+		// A person may have mended the entry on the memory's branch.
+		stale, err := m.staleIn(ctx, folder)
+		if next, change, dropped := folder.Drop(it.Stale); dropped && slices.Contains(stale, it.Stale) {
+			return next, []memory.Change{change}, err
 		}
-		return folder, nil, nil
+		return folder, nil, err
 	}
 	terms, plan := memory.Terms{MaxFiles: m.Settings.Memory.MaxFiles}, memory.Plan{}
 	if !folder.Has(it.Lesson.Title) && !folder.Fits(*it.Lesson, terms.MaxFiles) {

@@ -199,6 +199,32 @@ func TestClosingTheMemoryPullRequestRejectsItsLessons(t *testing.T) {
 	}
 }
 
+func TestAPersonsTitleOfTheMemoryPullRequestIsKept(t *testing.T) {
+	playLearner(t, nil, func(s *learner) {
+		s.Start()
+		s.merge(s.costly("one"))
+		const title = "chore(SHOP-12): update the memory"
+		s.proposal().Retitle(title)
+		before := s.proposal().Body()
+		s.merge(s.costly("two"))
+		if p := s.proposal(); p.Title() != title || p.Body() == before {
+			s.T.Errorf("the pull request is %q:\n%s", p.Title(), p.Body())
+		}
+	})
+}
+
+func TestAStaleEntryThatAPersonMendedOnTheBranchIsKept(t *testing.T) {
+	playLearner(t, memoryTopics(1, 0), func(s *learner) {
+		s.Start()
+		s.merge(s.costly("one"))
+		s.proposal().Push(fakegithub.Files{memoryDir + "topic0.md": walletEntry("Topic 0", "Cents uint64", 0) + "My own words.\n"})
+		s.Settle()
+		s.merge(s.passed("two", "", fakegithub.Files{bottest.Wallet: strings.Replace(bottest.Shop[bottest.Wallet], "int64", "uint64", 1)}))
+		text, _ := s.memoryOn(memoryBranch)
+		s.Holds(text, "My own words.")
+	})
+}
+
 func TestALessonThatComesJustTooLateForAPullRequestGoesIntoTheNext(t *testing.T) {
 	for _, merged := range []bool{false, true} {
 		playLearner(t, nil, func(s *learner) {

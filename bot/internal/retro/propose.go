@@ -1,6 +1,7 @@
 package retro
 
 import (
+	"cmp"
 	"context"
 	"slices"
 
@@ -36,7 +37,7 @@ func (m *writer) settle(ctx context.Context) error {
 		return err
 	}
 	if i := slices.IndexFunc(pulls, func(p forge.Pull) bool { return p.Open }); i >= 0 {
-		m.Pull = pulls[i].Number
+		m.Pull, m.title = pulls[i].Number, pulls[i].Title
 		return nil
 	}
 	last := pulls[0]
@@ -140,7 +141,7 @@ func (m *writer) describe(ctx context.Context) (err error) {
 	if m.Pull == 0 {
 		m.Pull, err = m.github.CreatePull(ctx, forge.Proposal{Branch: branch.Memory, Base: m.DefaultBranch, Title: title, Body: body})
 	} else {
-		err = m.github.EditPull(ctx, m.Pull, title, body)
+		err = m.github.EditPull(ctx, m.Pull, cmp.Or(m.title, title), body)
 	}
 	if err == nil {
 		m.Described = workspace.Digest(body)

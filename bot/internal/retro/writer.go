@@ -23,6 +23,7 @@ type writer struct {
 	saved  *job.Record[pending]
 	github GitHub
 	branch memoryBranch
+	title  string // of the open pull request, which a person may have changed
 }
 
 // Memory brings the pending lessons to the memory branch, or to the default branch. It never forces a push.
@@ -95,8 +96,17 @@ func (m *writer) harvests(ctx context.Context, notes []job.Note) ([]harvest, err
 }
 
 // stale returns the keys of the default branch's entries whose code is gone.
-func (m *writer) stale(ctx context.Context) (keys []string, err error) {
-	trusted, folder, err := folderAt(ctx, m.Workspace, m.Tip)
+func (m *writer) stale(ctx context.Context) ([]string, error) {
+	_, folder, err := folderAt(ctx, m.Workspace, m.Tip)
+	if err != nil {
+		return nil, err
+	}
+	return m.staleIn(ctx, folder)
+}
+
+// staleIn returns the keys of a folder's entries whose code is gone from the default branch.
+func (m *writer) staleIn(ctx context.Context, folder memory.Folder) (keys []string, err error) {
+	trusted, err := m.Snapshot(ctx, m.Tip)
 	if err != nil {
 		return nil, err
 	}
