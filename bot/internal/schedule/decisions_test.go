@@ -39,6 +39,22 @@ func TestFollow(t *testing.T) {
 	}
 }
 
+func TestANewTimeStartsTheClockAgainAndLosesNoPeriod(t *testing.T) {
+	monday, tuesday := time.Unix(1, 0), time.Unix(2, 0)
+	for edited, want := range map[config.Automation]time.Time{
+		{Cron: "0 9 * * *", Skill: "another"}:      monday,
+		{Cron: "0 10 * * *"}:                       tuesday,
+		{Cron: "0 9 * * *", Timezone: "Asia/Baku"}: tuesday,
+	} {
+		var s state
+		s.follow([]config.Automation{{Cron: "0 9 * * *"}}, monday)
+		s.follow([]config.Automation{edited}, tuesday)
+		if p := s.Automations[""]; !p.Last.Equal(want) || !p.Covered.Equal(monday) {
+			t.Errorf("%+v: got %+v", edited, p)
+		}
+	}
+}
+
 func titled(titles ...string) []item {
 	var items []item
 	for _, title := range titles {

@@ -57,8 +57,9 @@ type state struct {
 }
 
 type progress struct {
-	Last     time.Time `json:"last"`               // its last run, or when it was first seen
-	Covered  time.Time `json:"covered"`            // the same, without the runs that were given up
+	Times    string    `json:"times,omitempty"`    // its cron and time zone
+	Last     time.Time `json:"last"`               // its last run, or when those times were first seen
+	Covered  time.Time `json:"covered"`            // the end of what its runs have looked at
 	Failures int       `json:"failures,omitempty"` // of the run that is due
 	Troubled bool      `json:"troubled,omitempty"` // the inbox knows that it cannot run
 	Reported []told    `json:"reported,omitempty"`
@@ -103,7 +104,7 @@ func (w *Workflow) Run(ctx context.Context, j *job.Job) (again time.Time, err er
 // now is in whole seconds, as GitHub's times are, so that no merge falls between two runs.
 func now() time.Time { return time.Now().Truncate(time.Second) }
 
-// follow forgets the automations that have left the config, and starts the clock of new ones.
+// follow forgets the automations that have left the config, and starts the clock of new ones and of new times.
 func (s *state) follow(automations []config.Automation, now time.Time) {
 	if s.Automations == nil {
 		s.Automations = map[string]*progress{}
@@ -113,7 +114,10 @@ func (s *state) follow(automations []config.Automation, now time.Time) {
 	})
 	for _, a := range automations {
 		if s.Automations[a.Name] == nil {
-			s.Automations[a.Name] = &progress{Last: now, Covered: now}
+			s.Automations[a.Name] = &progress{Covered: now}
+		}
+		if p, times := s.Automations[a.Name], a.Cron+" "+a.Timezone; p.Times != times {
+			p.Times, p.Last = times, now
 		}
 	}
 }
