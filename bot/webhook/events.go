@@ -151,9 +151,7 @@ func named(s job.Subject) bool {
 func (s *signal) comment(p payload, c job.Comment) bool {
 	var isCommand bool
 	c.ID, c.Author, c.At = p.Comment.ID, p.Comment.User.Login, p.Comment.CreatedAt
-	if c.Command, isCommand = command.Parse(p.Comment.Body); !isCommand {
-		c.Command = command.Remark(p.Comment.Body)
-	}
+	c.Command, isCommand = command.Read(p.Comment.Body)
 	s.subject.Kind, s.subject.Number, s.note.Comment = job.Pull, c.Number, &c
 	if c.OnIssue || c.Command.Steers() {
 		s.subject.Kind = job.Ship

@@ -70,6 +70,7 @@ func Parse(comment string) (Command, bool) {
 				end := nextCommand(document, source, start)
 				c := parse(string(source[start:end]))
 				c.More = end < len(source)
+				c.lead(string(source[:start]))
 				return c, true
 			}
 		}
@@ -144,9 +145,21 @@ func parseRemark(c *Command, rest string) bool {
 	return true
 }
 
-// Remark is a comment that holds no command.
-func Remark(comment string) Command {
-	return Command{Text: markdown.Clip(strings.TrimSpace(comment), maxText)}
+// Read is [Parse], but returns a comment that holds no command as the Text of one with no name.
+func Read(comment string) (c Command, isCommand bool) {
+	if c, isCommand = Parse(comment); !isCommand {
+		c.Text = markdown.Clip(strings.TrimSpace(comment), maxText)
+	}
+	return c, isCommand
+}
+
+// lead puts the words above a command before its own, where those are a remark on the
+// work. A reason or a question has to follow its command.
+func (c *Command) lead(above string) {
+	const gap = "\n\n"
+	if room := maxText - len(c.Text) - len(gap); room > 0 && slices.Contains([]string{Fix, Clarify, Design, Ship, Continue}, c.Name) {
+		c.Text = strings.TrimSpace(markdown.Clip(strings.TrimSpace(above), room) + gap + c.Text)
+	}
 }
 
 func parseDispute(c *Command, rest string) bool { return parseText(c, takeFinding(c, rest)) }

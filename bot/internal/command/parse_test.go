@@ -41,6 +41,11 @@ var typed = map[string]Command{
 	"/harness review full吧":                             {Name: Review, Full: true},
 	"/harness 帮助":                                       {Name: "帮助"},
 
+	"Cap it at 500.\r\n\r\n/harness design":                                      {Name: Design, Text: "Cap it at 500."},
+	"Cap it.\n/harness continue in cents":                                        {Name: Continue, Text: "Cap it.\n\nin cents"},
+	"It is urgent.\n/harness override":                                           {Name: Override, Malformed: true},
+	strings.Repeat("a", 3000) + "\n/harness fix " + strings.Repeat("b", maxText): {Name: Fix, Text: strings.Repeat("b", maxText)},
+
 	"/harness status\n/harness override x":              {Name: Status, More: true},
 	"/harness\n/harness status":                         {Name: Help, More: true},
 	"/harness override a\r\nb\r\n\r\n ／Harness stop\nc": {Name: Override, Text: "a\nb", More: true},

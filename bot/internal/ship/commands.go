@@ -4,8 +4,6 @@ import (
 	"cmp"
 	"context"
 	"fmt"
-	"regexp"
-	"strings"
 
 	"harness/bot/internal/branch"
 	"harness/bot/internal/command"
@@ -15,10 +13,7 @@ import (
 	"harness/internal/markdown"
 )
 
-const (
-	maxTalk      = 60     // questions and comments that are kept
-	maxIssueText = 20_000 // bytes
-)
+const maxIssueText = 20_000 // bytes
 
 var events = map[string]event{
 	command.Clarify: orderClarify, command.Design: orderDesign, command.Ship: orderShip, command.Fix: orderFix,
@@ -84,36 +79,6 @@ func (l *loop) receive(ctx context.Context, note job.Note) error {
 	return nil
 }
 
-var (
-	quotedLine = regexp.MustCompile(`(?m)^\s*>.*$`)
-	endsTalk   = regexp.MustCompile(`(?im)^[\s\p{P}]*(?:(?:ok|okay|that['’]?s|that is)[\s\p{P}]+)*enough[\s\p{P}]*$` +
-		`|(?:^|[\s\p{P}]|可以|直接|请)(?:够了|开始设计)[了吧\s\p{P}]*$`)
-)
-
-// saysEnough reports whether a comment ends the questions. A quoted question names the word too.
-func saysEnough(comment string) bool {
-	return endsTalk.MatchString(quotedLine.ReplaceAllString(comment, ""))
-}
-
-// hear takes a comment that is no command. Only the issue's author and people with write access steer,
-// and the author only the plan: later words would become code that CI runs, with nobody's approval.
-func (l *loop) hear(c job.Comment, role forge.Role) {
-	asAuthor := l.Machine.planning() && strings.EqualFold(c.Author, l.Task.Author)
-	if !l.Machine.active() || role < forge.Write && !asAuthor {
-		return
-	}
-	l.talk(c.Author + ": " + c.Command.Text)
-	if saysEnough(c.Command.Text) {
-		l.apply(enough)
-	} else {
-		l.apply(answered)
-	}
-}
-
-func (l *loop) talk(text string) {
-	l.Task.Talk = append(l.Task.Talk[max(0, len(l.Task.Talk)-maxTalk+1):], l.Agents.Secrets.Text(text))
-}
-
 // carryOut applies or refuses a command, and returns the reply.
 func (l *loop) carryOut(ctx context.Context, c job.Comment, role forge.Role) (string, error) {
 	say, name := l.Say(), c.Command.Name
@@ -162,7 +127,9 @@ func (l *loop) begin(ctx context.Context, c job.Comment, m mode) (refusal string
 	case !c.OnIssue:
 		refusal, err = l.beginPull(ctx, c, m)
 	case l.Line.Pull == 0 && m == feature, l.Machine.Stage == "", l.Machine.Stage == closed:
-		err = l.beginIssue(ctx)
+		if err = l.beginIssue(ctx); err == nil {
+			err = l.hearEarlier(ctx, c.ID, m)
+		}
 	case m == feature:
 		refusal = l.Say().F("This issue has a pull request already. To start again on a new branch, close #%d first.", l.Line.Pull)
 	}
@@ -199,7 +166,7 @@ func (l *loop) beginPull(ctx context.Context, c job.Comment, m mode) (string, er
 	if err != nil {
 		return "", err
 	}
-	complaints, err := l.complaints(ctx, pull.Number, pull.Head)
+	complaints, err := l.complaints(ctx, pull.Number, pull.Head, "")
 	switch say := l.Say(); {
 	case err != nil:
 		return "", err
@@ -210,7 +177,7 @@ func (l *loop) beginPull(ctx context.Context, c job.Comment, m mode) (string, er
 	case !pull.Fork && (pull.HeadRef == l.DefaultBranch || pull.HeadRef == branch.Memory):
 		return say.F("The developing agent does not write to %s.", markdown.Code(pull.HeadRef)), nil
 	case complaints == "" && c.Command.Text == "":
-		return say.F("This head has no open finding and no CI failure so far. Say what to do: `/harness fix TEXT`."), nil
+		return say.F("This head has no blocker, no finding with a ready replacement and no diagnosed CI failure. Name a finding, or say what to do: `/harness fix TEXT`."), nil
 	}
 	if m == goal { // its first round may push nothing, and a draft is reviewed only on a watched branch
 		if err := branch.Remember(ctx, l.Board.Store, l.Repo, pull.HeadRef, func(a *branch.Authored) { a.Watcher = &l.Subject }); err != nil {

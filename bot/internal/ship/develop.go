@@ -78,6 +78,9 @@ func (l *loop) loadRows(ctx context.Context, at *repo.Snapshot) error {
 }
 
 func (l *loop) develop(ctx context.Context) (event, error) {
+	if err := l.catchUp(ctx); err != nil {
+		return "", err
+	}
 	change, err := l.change(ctx)
 	if err != nil {
 		return "", err
@@ -86,7 +89,7 @@ func (l *loop) develop(ctx context.Context) (event, error) {
 		return "", err
 	}
 	if l.Machine.Mode != feature && l.Machine.Round == 0 {
-		if l.Feedback, err = l.complaints(ctx, l.Line.Pull, change.Head.Commit()); err != nil {
+		if l.Feedback, err = l.complaints(ctx, l.Line.Pull, change.Head.Commit(), l.Task.Instruction); err != nil {
 			return "", err
 		}
 	}

@@ -35,7 +35,7 @@ func TestFixCommitsToTheBranch(t *testing.T) {
 		if files := s.Repo.Files(pull.Head()); commit.Parents[0] != before || len(files) != len(bottest.Shop) || pull.Body() != "As the shop asked." {
 			s.T.Errorf("the commit is %+v, with %d files and the description %q", commit, len(files), pull.Body())
 		}
-		s.Holds(s.Command(pull, "dev", "/harness fix"), "**Refused.**", "no open finding")
+		s.Holds(s.Command(pull, "dev", "/harness fix"), "**Refused.**", "no blocker")
 	})
 }
 

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"regexp"
 	"slices"
 	"strings"
 	"time"
@@ -79,20 +80,22 @@ func (l *loop) reviewed(ctx context.Context, head string) (event, *report.Report
 	case r.Verdict == review.Incomplete:
 		return "", nil, trouble(r.Headline() + ". " + strings.Join(r.Obstacles, " "))
 	}
-	if l.Feedback = l.toMend(r); r.Verdict == review.Blocked {
+	if l.Feedback = l.toMend(r, ""); r.Verdict == review.Blocked {
 		return rejected, r, nil
 	}
 	return passed, r, nil
 }
 
-// toMend writes the blockers and the fix-now findings for the developing agent.
-func (l *loop) toMend(r *report.Report) string {
-	if r.Override != nil { // a maintainer has taken this head as it is
-		return ""
-	}
+var findingID = regexp.MustCompile(`\bH\d+\b`)
+
+// toMend writes the blockers, the fix-now findings and those that a person's words name, for the developing agent.
+func (l *loop) toMend(r *report.Report, words string) string {
+	named := findingID.FindAllString(strings.ToUpper(words), -1)
 	var b strings.Builder
 	for _, f := range r.Findings {
-		if (f.Blocking || f.FixNow && f.State == review.Open) && !l.Settings.Withheld.Match(f.Path) {
+		// With an override, a maintainer has taken this head as it is.
+		due := r.Override == nil && (f.Blocking || f.FixNow && f.State == review.Open)
+		if (due || slices.Contains(named, f.ID)) && !l.Settings.Withheld.Match(f.Path) {
 			fmt.Fprintf(&b, "%s (%s) at %s:%d: %s\nThe code: %s\n%s\nFix: %s\n%s\n\n", f.ID, f.Severity, f.Path, f.Line, f.Title, f.Quote, f.Scenario, f.Fix, f.Note)
 		}
 	}
@@ -100,7 +103,7 @@ func (l *loop) toMend(r *report.Report) string {
 }
 
 // complaints is all that the gate and CI hold against a head.
-func (l *loop) complaints(ctx context.Context, pull int, head string) (string, error) {
+func (l *loop) complaints(ctx context.Context, pull int, head, words string) (string, error) {
 	r, err := l.verdict(ctx, pull, head)
 	if err != nil {
 		return "", err
@@ -109,7 +112,7 @@ func (l *loop) complaints(ctx context.Context, pull int, head string) (string, e
 	if r == nil {
 		return explain(failures), err
 	}
-	return l.toMend(r) + explain(failures), err
+	return l.toMend(r, words) + explain(failures), err
 }
 
 func explain(failures []ci.Failure) string {
@@ -168,6 +171,9 @@ func superseded(first, later ci.Status) ci.Status {
 // red sends a failed CI back to develop with its diagnosis, unless no change to the code could mend it.
 func (l *loop) red(ctx context.Context, head string) (event, error) {
 	failures, err := ci.Failures(ctx, l.Board.Store, l.Repo, l.Line.Pull, head)
+	if err == nil && len(failures) == 0 && head == l.Line.Last { // CI need not run again for records
+		failures, err = ci.Failures(ctx, l.Board.Store, l.Repo, l.Line.Pull, l.Line.Code)
+	}
 	if err != nil {
 		return "", err
 	}

@@ -135,6 +135,28 @@ func TestARedCIGoesBackWithItsDiagnosis(t *testing.T) {
 	})
 }
 
+func TestADiagnosisOutlastsACommitOfRecords(t *testing.T) {
+	play(t, bottest.Config("hitl_level: 2\n"), func(s *yard) {
+		s.diagnose("change")
+		s.order("dev", "ship")
+		for i := 0; i < 10 && len(s.Repo.Pulls()) == 0; i++ {
+			s.order("dev", "continue")
+		}
+		s.ci("failure", "--- FAIL: TestTopUp")
+		s.order("dev", "continue")
+		s.order("dev", "continue")
+		s.Holds(s.file(records+"test_report.md"), "The sum is wrong.")
+	})
+}
+
+func TestARunThatItsTwinCancelledHoldsNothingUp(t *testing.T) {
+	play(t, unattended, func(s *yard) {
+		s.order("dev", "ship")
+		s.Repo.StartRun(fakegithub.RunOptions{Head: s.pull().Head(), Branch: featureBranch, Event: "push"}).Cancel()
+		s.finish(1)
+	})
+}
+
 func TestCIThatNoRoundCouldMendPausesTheLoop(t *testing.T) {
 	play(t, unattended, func(s *yard) {
 		s.order("dev", "ship")

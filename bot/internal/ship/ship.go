@@ -49,6 +49,7 @@ type GitHub interface {
 type Tracker interface {
 	orders.Place
 	Issue(ctx context.Context, number int) (forge.Issue, error)
+	Conversation(ctx context.Context, number int) ([]forge.Post, error)
 }
 
 // A Workflow ships.
