@@ -32,7 +32,7 @@ func fateOf(earlier, c Finding) fate {
 // match returns the index of the earlier finding that a candidate is, among
 // those of its file, or -1. A finding that still stands follows its lines through
 // edits; one that was fixed or refuted is only itself while its code is.
-func match(findings []Finding, among []int, c Finding) int {
+func match(findings []Finding, among []int, c candidate) int {
 	best, bestScore := -1, 0
 	for _, i := range among {
 		f, score := findings[i], 0
@@ -46,7 +46,7 @@ func match(findings []Finding, among []int, c Finding) int {
 			score = 2
 		case !f.Edited && f.sameLines(c.Place) && sameKind:
 			score = 4
-		case !f.Edited && f.overlaps(c.Place) && sameKind && !twoBlockers(f, c):
+		case !f.Edited && f.overlaps(c.Place) && sameKind && !c.standsApart(f):
 			score = 3
 		case !f.Edited && f.sameLines(c.Place):
 			score = 1
@@ -56,6 +56,13 @@ func match(findings []Finding, among []int, c Finding) int {
 		}
 	}
 	return best
+}
+
+// standsApart reports whether a candidate is another blocker than the one whose lines it overlaps.
+// Other words alone do not undo a dismissal: it also has to quote something new.
+func (c candidate) standsApart(f Finding) bool {
+	beside := func(line int) bool { return line < f.Line || line > f.EndLine }
+	return twoBlockers(f, c.Finding) && (!f.dismissed() || slices.ContainsFunc(c.fresh, beside))
 }
 
 // An entrant is a candidate that adds something to the ledger.
@@ -73,7 +80,7 @@ func (l Ledger) entrants(candidates []candidate) []entrant {
 	var entrants []entrant
 	challenged := map[int]bool{}
 	for _, c := range candidates {
-		i := match(l.Findings, byPath[c.Path], c.Finding)
+		i := match(l.Findings, byPath[c.Path], c)
 		if i >= 0 {
 			fate := fateOf(l.Findings[i], c.Finding)
 			if fate == repeat || challenged[i] && c.ID != "" {

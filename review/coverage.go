@@ -182,5 +182,5 @@ func (r *round) touchesFresh(place Place) bool {
 	if joined && !slices.ContainsFunc(p.lines, func(l patchLine) bool { return !l.fresh }) {
 		return true
 	}
-	return slices.ContainsFunc(p.lines, func(l patchLine) bool { return l.fresh && l.within(place) })
+	return len(p.freshWithin(place)) > 0
 }

@@ -94,7 +94,7 @@ func TestMatch(t *testing.T) {
 		"lost":                      {[]Finding{at(5, 5, Minor, func(f *Finding) { f.Trail.Lost = true })}, -1},
 		"a rule's":                  {[]Finding{at(5, 5, Minor, func(f *Finding) { f.Rule = "r" })}, -1},
 	} {
-		equal(t, name, match(tt.earlier, []int{0, 1}[:len(tt.earlier)], at(5, 5, Important)), tt.want)
+		equal(t, name, match(tt.earlier, []int{0, 1}[:len(tt.earlier)], candidate{Finding: at(5, 5, Important)}), tt.want)
 	}
 }
 

@@ -29,6 +29,7 @@ const (
 type candidate struct {
 	Finding
 	cause Place // the edit that broke the quoted code, if the reader named one
+	fresh []int // the quoted lines that no earlier round has passed
 }
 
 // complaints tells a reader which of its blockers would not count.
@@ -104,6 +105,9 @@ func (r *round) ground(ctx context.Context, c claim) (candidate, error) {
 		if fitted, ok := fitReplacement(place.Quote, c.Quote, c.Replacement); ok && !place.Removed {
 			found.Replacement, found.FixNow = fitted, true
 		}
+	}
+	if p := r.files[place.Path]; p != nil {
+		found.fresh = p.freshWithin(place)
 	}
 	if c.CauseQuote != "" {
 		found.cause, err = r.locateCause(ctx, c)

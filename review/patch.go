@@ -57,11 +57,26 @@ func (p *patch) marks() [][]uint32 {
 
 // within reports whether the line is one of a place's.
 func (l patchLine) within(place Place) bool {
-	n := l.New
-	if place.Removed {
-		n = l.Old
-	}
+	n := l.numberFor(place)
 	return n > 0 && place.Line <= n && n <= place.EndLine
+}
+
+// numberFor returns the line's number on a place's side of the patch, or zero.
+func (l patchLine) numberFor(place Place) int {
+	if place.Removed {
+		return l.Old
+	}
+	return l.New
+}
+
+// freshWithin returns the numbers of a place's fresh lines.
+func (p *patch) freshWithin(place Place) (numbers []int) {
+	for _, l := range p.lines {
+		if l.fresh && l.within(place) {
+			numbers = append(numbers, l.numberFor(place))
+		}
+	}
+	return numbers
 }
 
 func (p *patch) rows(starFresh bool) []string {

@@ -200,6 +200,14 @@ func otherBug(quote string) claim {
 	return c
 }
 
+func TestOtherWordsAndAWiderQuoteDoNotUndoAWaiver(t *testing.T) {
+	s := blockedScene(t)
+	s.waive("H1")
+	s.edit("pay.go", row("pay", 11), "next()")
+	s.review(raises(otherBug(row("pay", 9) + "\n" + row("pay", 10))))
+	s.expect(Clear, "H1 waived important pay.go:10")
+}
+
 func TestANewDefectIsNotLostToAnOldOneInsideItsQuote(t *testing.T) {
 	for _, state := range []State{Open, Waived} {
 		s := blockedScene(t)
