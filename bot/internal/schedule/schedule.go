@@ -114,11 +114,13 @@ func (s *state) follow(automations []config.Automation, now time.Time) {
 	})
 	for _, a := range automations {
 		if s.Automations[a.Name] == nil {
-			s.Automations[a.Name] = &progress{Covered: now}
+			s.Automations[a.Name] = &progress{Last: now, Covered: now}
 		}
-		if p, times := s.Automations[a.Name], a.Cron+" "+a.Timezone; p.Times != times {
-			p.Times, p.Last = times, now
+		p, times := s.Automations[a.Name], a.Cron+" "+a.Timezone
+		if p.Times != "" && p.Times != times {
+			p.Last = now
 		}
+		p.Times = times
 	}
 }
 
