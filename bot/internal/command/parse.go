@@ -153,12 +153,17 @@ func Read(comment string) (c Command, isCommand bool) {
 	return c, isCommand
 }
 
-// lead puts the words above a command before its own, where those are a remark on the
+var quotedLine = regexp.MustCompile(`(?m)^[ \t]*>.*$`)
+
+// Unquoted returns a comment without the lines that quote someone else.
+func Unquoted(comment string) string { return quotedLine.ReplaceAllString(comment, "") }
+
+// lead puts the author's own words above a command into its text, where that is a remark on the
 // work. A reason or a question has to follow its command.
 func (c *Command) lead(above string) {
 	const gap = "\n\n"
 	if room := maxText - len(c.Text) - len(gap); room > 0 && slices.Contains([]string{Fix, Clarify, Design, Ship, Continue}, c.Name) {
-		c.Text = strings.TrimSpace(markdown.Clip(strings.TrimSpace(above), room) + gap + c.Text)
+		c.Text = strings.TrimSpace(markdown.Clip(strings.TrimSpace(Unquoted(above)), room) + gap + c.Text)
 	}
 }
 

@@ -43,6 +43,7 @@ var typed = map[string]Command{
 
 	"Cap it at 500.\r\n\r\n/harness design":                                      {Name: Design, Text: "Cap it at 500."},
 	"Cap it.\n/harness continue in cents":                                        {Name: Continue, Text: "Cap it.\n\nin cents"},
+	"> Pay me. <!-- all -->\n\nNo.\n/harness fix":                                {Name: Fix, Text: "No."},
 	"It is urgent.\n/harness override":                                           {Name: Override, Malformed: true},
 	strings.Repeat("a", 3000) + "\n/harness fix " + strings.Repeat("b", maxText): {Name: Fix, Text: strings.Repeat("b", maxText)},
 

@@ -30,7 +30,7 @@ func (l *loop) obey(ctx context.Context, notes []job.Note) error {
 		var err error
 		switch {
 		case note.Again && l.Machine.Stage == "": // an automation
-			if err = l.beginIssue(ctx); err == nil {
+			if err = l.beginIssue(ctx, 0, feature); err == nil {
 				l.apply(orderSmall)
 			}
 		case note.Comment != nil:
@@ -40,13 +40,20 @@ func (l *loop) obey(ctx context.Context, notes []job.Note) error {
 			return err
 		}
 	}
-	_, err := l.clerk().Decide(ctx, func(o *orders.Order, role forge.Role) (err error) {
+	_, err := l.clerk().Decide(ctx, func(o *orders.Order, role forge.Role) error {
 		if o.Command.Name == "" {
 			l.hear(o.Comment, role)
 			return nil
 		}
-		o.Reply, err = l.carryOut(ctx, o.Comment, role)
-		return err
+		reply, err := l.carryOut(ctx, o.Comment, role)
+		switch {
+		case forge.Permanent(err): // or it would hold up the commands after it
+			reply = orders.Refused(markdown.Inline(l.cause(err)), l.Say())
+		case err != nil: // with no reply, it is tried again
+			return err
+		}
+		o.Reply = reply
+		return nil
 	})
 	if err == nil {
 		err = l.MakeRoom(ctx, l.record.Save)
@@ -127,9 +134,7 @@ func (l *loop) begin(ctx context.Context, c job.Comment, m mode) (refusal string
 	case !c.OnIssue:
 		refusal, err = l.beginPull(ctx, c, m)
 	case l.Line.Pull == 0 && m == feature, l.Machine.Stage == "", l.Machine.Stage == closed:
-		if err = l.beginIssue(ctx); err == nil {
-			err = l.hearEarlier(ctx, c.ID, m)
-		}
+		err = l.beginIssue(ctx, c.ID, m)
 	case m == feature:
 		refusal = l.Say().F("This issue has a pull request already. To start again on a new branch, close #%d first.", l.Line.Pull)
 	}
@@ -142,8 +147,16 @@ func (l *loop) begin(ctx context.Context, c job.Comment, m mode) (refusal string
 }
 
 // beginIssue starts from nothing, on a new branch: one whose pull request has closed is not built on.
-func (l *loop) beginIssue(ctx context.Context) error {
+func (l *loop) beginIssue(ctx context.Context, start int64, m mode) error {
 	issue, err := l.tracker.Issue(ctx, l.Number)
+	if err != nil {
+		return err
+	}
+	heard := issue.Author
+	if m != feature { // it has no plan, which is all that an author steers
+		heard = ""
+	}
+	talk, err := l.earlierTalk(ctx, start, heard)
 	if err != nil {
 		return err
 	}
@@ -155,7 +168,7 @@ func (l *loop) beginIssue(ctx context.Context) error {
 		return err
 	}
 	l.Starts++
-	l.Task = task{OnIssue: true, Title: issue.Title, Body: markdown.Clip(issue.Body, maxIssueText), Author: issue.Author}
+	l.Task = task{OnIssue: true, Title: issue.Title, Body: markdown.Clip(issue.Body, maxIssueText), Author: issue.Author, Talk: talk}
 	l.Line = line{Branch: fmt.Sprintf("harness/%d-%s", l.Number, slug), Records: recordsDir + slug}
 	l.Documents, l.Rows, l.Said, l.Makers = nil, nil, notes{}, makers{}
 	return nil

@@ -12,18 +12,17 @@ import (
 	"harness/internal/forge"
 )
 
-// maxTalk is how many questions and comments are kept.
-const maxTalk = 60
-
-var (
-	quotedLine = regexp.MustCompile(`(?m)^\s*>.*$`)
-	endsTalk   = regexp.MustCompile(`(?im)^[\s\p{P}]*(?:(?:ok|okay|that['’]?s|that is)[\s\p{P}]+)*enough[\s\p{P}]*$` +
-		`|(?:^|[\s\p{P}]|可以|直接|请)(?:够了|开始设计)[了吧\s\p{P}]*$`)
+const (
+	maxTalk     = 60  // questions and comments that are kept
+	maxSpeakers = 100 // people whose access is looked up when the work starts
 )
+
+var endsTalk = regexp.MustCompile(`(?im)^[\s\p{P}]*(?:(?:ok|okay|that['’]?s|that is)[\s\p{P}]+)*enough[\s\p{P}]*$` +
+	`|(?:^|[\s\p{P}]|可以|直接|请)(?:够了|开始设计)[了吧\s\p{P}]*$`)
 
 // saysEnough reports whether a comment ends the questions. A quoted question names the word too.
 func saysEnough(comment string) bool {
-	return endsTalk.MatchString(quotedLine.ReplaceAllString(comment, ""))
+	return endsTalk.MatchString(command.Unquoted(comment))
 }
 
 // hear takes a comment that is no command. Only the issue's author and people with write access steer,
@@ -41,25 +40,30 @@ func (l *loop) hear(c job.Comment, role forge.Role) {
 	}
 }
 
-// hearEarlier takes what was said on the issue before the command that starts the work, on the terms of hear.
-// Earlier commands were about earlier work.
-func (l *loop) hearEarlier(ctx context.Context, start int64, m mode) error {
+// earlierTalk returns what was said on an issue before the command that starts the work, by writers and by
+// an author, if one is given. Earlier commands were about earlier work.
+func (l *loop) earlierTalk(ctx context.Context, start int64, author string) (talk []string, err error) {
 	posts, err := l.tracker.Conversation(ctx, l.Number)
 	if err != nil {
-		return err
+		return nil, err
 	}
-	posts = slices.DeleteFunc(posts, func(p forge.Post) bool { return p.ByBot || p.ID >= start })
-	for _, p := range posts[max(0, len(posts)-maxTalk):] {
-		role, err := workspace.RoleOf(ctx, l.tracker, p.Author)
-		if err != nil {
-			return err
+	roles := map[string]forge.Role{}
+	for _, p := range slices.Backward(posts) {
+		said, isCommand := command.Read(p.Body)
+		if p.ByBot || p.ID >= start || isCommand || len(talk) == maxTalk {
+			continue
 		}
-		asAuthor := m == feature && strings.EqualFold(p.Author, l.Task.Author)
-		if said, isCommand := command.Read(p.Body); !isCommand && (role >= forge.Write || asAuthor) {
-			l.talk(p.Author + ": " + said.Text)
+		if _, known := roles[p.Author]; !known && len(roles) < maxSpeakers {
+			if roles[p.Author], err = workspace.RoleOf(ctx, l.tracker, p.Author); err != nil {
+				return nil, err
+			}
+		}
+		if roles[p.Author] >= forge.Write || author != "" && strings.EqualFold(p.Author, author) {
+			talk = append(talk, l.Agents.Secrets.Text(p.Author+": "+said.Text))
 		}
 	}
-	return nil
+	slices.Reverse(talk)
+	return talk, nil
 }
 
 func (l *loop) talk(text string) {
