@@ -40,9 +40,7 @@ func match(findings []Finding, among []int, c candidate) int {
 		case f.Rule != "" || f.Trail.Lost:
 		case f.Line == 0 && c.Line == 0 && sameKind:
 			score = 1
-		case f.Edited && f.dismissed() && !akin(f.Quote, c.Quote) && !akin(f.account(), c.account()):
-			// Other code has taken its place, with a defect that nobody accepted.
-		case f.Edited && (f.Unresolved() || f.dismissed()) && f.overlaps(c.Place) && sameKind:
+		case f.Edited && (f.Unresolved() || f.dismissed()) && f.overlaps(c.Place) && sameKind && !c.displaces(f):
 			score = 2
 		case !f.Edited && f.sameLines(c.Place) && sameKind:
 			score = 4
@@ -56,6 +54,11 @@ func match(findings []Finding, among []int, c candidate) int {
 		}
 	}
 	return best
+}
+
+// displaces reports whether other code has taken a dismissed finding's place, with a defect that nobody accepted.
+func (c candidate) displaces(f Finding) bool {
+	return f.dismissed() && !akin(f.Quote, c.Quote) && !akin(f.account(), c.account())
 }
 
 // standsApart reports whether a candidate is another blocker than the one whose lines it overlaps.

@@ -55,7 +55,9 @@ func (r *round) uncovered() []*patch {
 		for i, line := range p.lines {
 			p.lines[i].fresh = !seen[line.mark]
 		}
-		p.markAftermath(was)
+		if was != nil {
+			p.markAftermath(was)
+		}
 		pending = append(pending, p)
 	}
 	return pending

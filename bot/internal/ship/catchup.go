@@ -6,30 +6,27 @@ import (
 	"strings"
 
 	"harness/bot/internal/branch"
+	"harness/bot/internal/workspace"
 	"harness/internal/forge"
 	"harness/repo"
 )
 
-// catchUp merges the default branch into one that holds only records. A design may have waited
-// weeks for its approval, and code that is written on the old base would start with conflicts.
-func (l *loop) catchUp(ctx context.Context) error {
-	if l.Line.Last == "" || l.Line.Code != "" || l.Line.Pull != 0 {
-		return nil
-	}
-	change, err := l.change(ctx)
-	if err != nil || change.Base.Commit() == l.Tip {
-		return err
+// catchUp merges the default branch into one that holds only records, and returns the change as it then is. A design
+// may have waited weeks for its approval, and code that is written on the old base would start with conflicts.
+func (l *loop) catchUp(ctx context.Context, change workspace.Change) (workspace.Change, error) {
+	if l.Line.Last == "" || l.Line.Code != "" || l.Line.Pull != 0 || change.Base.Commit() == l.Tip {
+		return change, nil
 	}
 	var records []forge.Edit
 	for _, path := range repo.ChangedPaths(change.Base, change.Head) {
 		if entry, _ := change.Head.Entry(path); entry.Mode != repo.Regular || !strings.HasPrefix(path, l.Line.Records+"/") {
-			return nil // a person has begun, on that base
+			return change, nil // a person has begun, on that base
 		}
 		text, err := change.Head.Read(ctx, path)
 		if errors.Is(err, repo.ErrNotText) {
-			return nil
+			return change, nil
 		} else if err != nil {
-			return err
+			return change, err
 		}
 		records = append(records, forge.Edit{Path: path, Content: text})
 	}
@@ -40,7 +37,9 @@ func (l *loop) catchUp(ctx context.Context) error {
 	}
 	if forge.Permanent(err) { // as by a rule that asks for linear history
 		l.Log.Warn("the branch stays on its old base", "error", err.Error())
-		return nil
+		return change, nil
+	} else if err != nil {
+		return change, err
 	}
-	return err
+	return l.change(ctx)
 }

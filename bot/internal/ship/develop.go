@@ -78,10 +78,10 @@ func (l *loop) loadRows(ctx context.Context, at *repo.Snapshot) error {
 }
 
 func (l *loop) develop(ctx context.Context) (event, error) {
-	if err := l.catchUp(ctx); err != nil {
-		return "", err
-	}
 	change, err := l.change(ctx)
+	if err == nil {
+		change, err = l.catchUp(ctx, change)
+	}
 	if err != nil {
 		return "", err
 	}

@@ -150,7 +150,7 @@ func (l *loop) tested(ctx context.Context, head string, needCI bool) (event, ci.
 	case status.Colour() != ci.Red:
 		e, err = l.wait(what)
 	default:
-		e, err = l.red(ctx, head)
+		e, err = l.red(ctx, head, commit)
 	}
 	return e, status, err
 }
@@ -169,10 +169,10 @@ func superseded(first, later ci.Status) ci.Status {
 }
 
 // red sends a failed CI back to develop with its diagnosis, unless no change to the code could mend it.
-func (l *loop) red(ctx context.Context, head string) (event, error) {
+func (l *loop) red(ctx context.Context, head, code string) (event, error) {
 	failures, err := ci.Failures(ctx, l.Board.Store, l.Repo, l.Line.Pull, head)
-	if err == nil && len(failures) == 0 && head == l.Line.Last { // CI need not run again for records
-		failures, err = ci.Failures(ctx, l.Board.Store, l.Repo, l.Line.Pull, l.Line.Code)
+	if err == nil && len(failures) == 0 && code != head { // CI need not run again for records
+		failures, err = ci.Failures(ctx, l.Board.Store, l.Repo, l.Line.Pull, code)
 	}
 	if err != nil {
 		return "", err

@@ -49,8 +49,11 @@ func (l *loop) earlierTalk(ctx context.Context, start int64, author string) (tal
 	}
 	roles := map[string]forge.Role{}
 	for _, p := range slices.Backward(posts) {
+		if p.ByBot || p.ID >= start || len(talk) == maxTalk {
+			continue
+		}
 		said, isCommand := command.Read(p.Body)
-		if p.ByBot || p.ID >= start || isCommand || len(talk) == maxTalk {
+		if isCommand {
 			continue
 		}
 		if _, known := roles[p.Author]; !known && len(roles) < maxSpeakers {
